@@ -1,0 +1,39 @@
+"""The errors that bad input causes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class BioroiError(Exception):
+    """Base of every error that bad input causes."""
+
+
+class ReadError(BioroiError):
+    """A file or an array does not hold a usable image."""
+
+    index: int = 0
+    """Which image of its file this is about."""
+
+
+class UnknownFormatError(ReadError):
+    """The content is in none of the supported formats."""
+
+
+class LimitError(ReadError):
+    """The input is past a stated limit."""
+
+
+class UsageError(BioroiError):
+    """An argument, a model or a data set is not what the call needs."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into a message that says what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (error.name or "").startswith("bioroi"):
+            raise
+        advice = f"install bioroi with the {extra!r} extra: pip install '.[{extra}]' in its folder"
+        raise UsageError(f"{error.name} is not installed; {advice}") from error

@@ -1,0 +1,79 @@
+"""Crops and masks as files that carry their dpi."""
+
+import io
+import struct
+import zlib
+from typing import Literal, get_args
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from bioroi.arrays import Mask, Pixels
+from bioroi.errors import UsageError
+from bioroi.formats import wavelet
+from bioroi.formats.pixels import grey
+
+CropFormat = Literal["png", "wsq", "jp2", "iso"]
+CROP_FORMATS = get_args(CropFormat)
+PNG_HEADER_END = 33
+UNKNOWN_DATE = b"\xff" * 9
+LOSSLESS_JPEG_2000, UNKNOWN_IMPRESSION = 5, 29
+
+
+def encode(
+    pixels: Pixels, format: CropFormat = "png", *, dpi: float | None = None, position: int | None = None
+) -> bytes:
+    """The file's bytes. `wsq` and `iso` (an ISO/IEC 19794-4:2011 record) are for fingerprints, and are grey."""
+    if format == "png":
+        return png(pixels, dpi)
+    if format == "jp2":
+        return jpeg2000(pixels, dpi)
+    if format == "wsq":
+        return wavelet.encode(grey(pixels), dpi)
+    if format == "iso":
+        return finger_record(grey(pixels), dpi, position)
+    raise UsageError(f"the format {format!r} is not one of {', '.join(CROP_FORMATS)}")
+
+
+def png(pixels: Pixels | Mask, dpi: float | None = None) -> bytes:
+    """A mask is written as 0 and 255."""
+    if pixels.dtype == bool:
+        pixels = pixels.view(np.uint8) * np.uint8(255)
+    data = cv2.imencode(".png", pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
+    if not dpi:
+        return data
+    chunk = b"pHYs" + struct.pack(">IIB", round(dpi / 0.0254), round(dpi / 0.0254), 1)
+    return (
+        data[:PNG_HEADER_END]
+        + struct.pack(">I", 9)
+        + chunk
+        + struct.pack(">I", zlib.crc32(chunk))
+        + data[PNG_HEADER_END:]
+    )
+
+
+def jpeg2000(pixels: Pixels, dpi: float | None) -> bytes:
+    """Lossless. Pillow writes no resolution, so a capture resolution box is added to the header."""
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG2000")
+    data = buffer.getvalue()
+    if not dpi:
+        return data
+    # Pixels per metre, as a fraction times a power of ten.
+    resolution = struct.pack(">I4sI4sHHHHbb", 26, b"res ", 18, b"resc", round(dpi), 254, round(dpi), 254, 4, 4)
+    start = data.index(b"jp2h") - 4
+    length = int.from_bytes(data[start : start + 4])
+    header = (length + len(resolution)).to_bytes(4) + data[start + 4 : start + length] + resolution
+    return data[:start] + header + data[start + length :]
+
+
+def finger_record(pixels: Pixels, dpi: float | None, position: int | None) -> bytes:
+    if not dpi:
+        raise UsageError("an ISO 19794-4 record must state its dpi, and this capture has none: give the dpi")
+    image, (height, width) = jpeg2000(pixels, dpi), pixels.shape
+    # Part 4 has no separate codes for plain thumbs.
+    finger = {11: 1, 12: 6}.get(position or 0, position or 0)
+    fields = finger, 0, 1, *[round(dpi)] * 4, 8, LOSSLESS_JPEG_2000, UNKNOWN_IMPRESSION, width, height, len(image)
+    body = UNKNOWN_DATE + bytes(6) + struct.pack(">BBBHHHHBBBHHI", *fields) + image
+    return b"FIR\x00020\x00" + struct.pack(">IHBBI", len(body) + 20, 1, 0, 1, len(body) + 4) + body

@@ -1,0 +1,117 @@
+"""Oriented boxes and circles.
+
+Coordinates are continuous: the top left pixel covers (0, 0) to (1, 1), and y points down.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bioroi.arrays import Floats
+
+Bounds = tuple[float, float, float, float]
+
+
+class Circle(NamedTuple):
+    x: float
+    y: float
+    radius: float
+
+    def moved(self, matrix: Floats) -> Circle:
+        """The circle under a 2x3 affine map."""
+        x, y = matrix @ (self.x, self.y, 1)
+        area = abs(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
+        return Circle(float(x), float(y), self.radius * math.sqrt(area))
+
+    def box(self) -> Box:
+        return Box(self.x, self.y, 2 * self.radius, 2 * self.radius)
+
+
+class Box(NamedTuple):
+    """A rectangle by its centre and size, turned clockwise by `angle` radians."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    angle: float = 0.0
+
+    @classmethod
+    def from_xyxy(cls, xyxy: Sequence[float]) -> Box:
+        left, top, right, bottom = map(float, xyxy)
+        return cls((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+
+    @classmethod
+    def from_quad(cls, quad: Floats | Sequence[Sequence[float]]) -> Box:
+        a, b, c, d = corners = np.asarray(quad, float)
+        across, up = (b - a + c - d) / 2, (a - d + b - c) / 2
+        x, y = corners.mean(axis=0).tolist()
+        return cls(x, y, math.hypot(*across), math.hypot(*up), math.atan2(up[0], -up[1]))
+
+    @property
+    def size(self) -> float:
+        return math.sqrt(self.width * self.height)
+
+    def axes(self) -> Floats:
+        """The unit vectors to the box's right and to its bottom, as rows."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        return np.array([[cos, sin], [-sin, cos]])
+
+    def quad(self) -> Floats:
+        """The corners, clockwise from the box's own top left."""
+        corners = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]]) * (self.width, self.height)
+        return np.asarray(corners @ self.axes() + (self.x, self.y))
+
+    def xyxy(self, *, oval: bool = False) -> Bounds:
+        """The upright bounds of the box, or of the ellipse inside it."""
+        cos, sin = abs(math.cos(self.angle)) / 2, abs(math.sin(self.angle)) / 2
+        if oval:
+            dx, dy = math.hypot(self.width * cos, self.height * sin), math.hypot(self.width * sin, self.height * cos)
+        else:
+            dx, dy = self.width * cos + self.height * sin, self.width * sin + self.height * cos
+        return self.x - dx, self.y - dy, self.x + dx, self.y + dy
+
+    def moved(self, matrix: Floats) -> Box:
+        """The nearest box to this one's image under a 2x3 affine map. A mirror keeps its top on top."""
+        return Box.from_quad(self.quad() @ matrix[:, :2].T + matrix[:, 2])
+
+    def grown(self, across: float, along: float) -> Box:
+        return self._replace(width=self.width * across, height=self.height * along)
+
+    def window(self, width: int, height: int) -> Floats:
+        """The 2x3 map from an upright `width` x `height` picture of this box to the image that holds the box."""
+        linear = self.axes().T * (self.width / width, self.height / height)
+        return np.column_stack([linear, (self.x, self.y) - linear @ (width / 2, height / 2)])
+
+
+def inverse(matrix: Floats) -> Floats:
+    """The inverse of a 2x3 affine map."""
+    (a, b, x), (c, d, y) = matrix.tolist()
+    return np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]) / float(a * d - b * c)
+
+
+def turn_between(a: float, b: float) -> float:
+    """The shortest signed turn from angle `a` to angle `b`, in radians."""
+    return math.remainder(b - a, math.tau)
+
+
+def clip(xyxy: Bounds, width: float, height: float) -> Bounds:
+    left, top, right, bottom = xyxy
+    return min(max(left, 0), width), min(max(top, 0), height), min(max(right, 0), width), min(max(bottom, 0), height)
+
+
+def area(xyxy: Bounds) -> float:
+    return max(xyxy[2] - xyxy[0], 0) * max(xyxy[3] - xyxy[1], 0)
+
+
+def overlap(a: Bounds, b: Bounds) -> float:
+    return area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
+
+
+def iou(a: Bounds, b: Bounds) -> float:
+    shared = overlap(a, b)
+    return shared / (area(a) + area(b) - shared) if shared else 0.0
