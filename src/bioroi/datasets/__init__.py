@@ -1,0 +1,1 @@
+"""Labelled folders: images with masks, and images with boxes."""

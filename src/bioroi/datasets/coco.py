@@ -1,0 +1,98 @@
+"""COCO files, with the additions that say what is labelled and which way is up."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bioroi.datasets.samples import SPLITS, BoxSample, Label, circles_of
+from bioroi.errors import UsageError
+from bioroi.geometry import Box, Circle
+from bioroi.values import IRIS
+
+
+def files_in(root: Path, split: str) -> list[Path]:
+    """The COCO files of the split, or those that belong to no split when the folder has none."""
+    if root.is_file():
+        return [root] if root.suffix.lower() == ".json" else []
+    found = [path for folder in (".", "annotations", split) for path in sorted((root / folder).glob("*.json"))]
+    found = [path for path in found if b'"annotations"' in path.read_bytes().replace(b"\0", b"")]
+    words = {path: set(re.findall("[a-z]+", path.relative_to(root).as_posix().lower())) for path in found}
+    if any(words[path] & {*SPLITS, split} for path in found):
+        return [path for path in found if split in words[path]]
+    return found
+
+
+def samples(path: Path, group: str) -> Iterator[BoxSample]:
+    try:
+        yield from parse(json.loads(path.read_bytes()), path, group)
+    except KeyError as error:
+        raise UsageError(f"{path} is not a whole COCO file: {error} is missing or unknown") from error
+    except (ValueError, TypeError, AttributeError) as error:
+        raise UsageError(f"{path} is not a valid COCO file: {error}") from error
+
+
+def parse(document: dict[str, Any], path: Path, group: str) -> Iterator[BoxSample]:
+    names = {str(category["id"]): str(category["name"]) for category in document["categories"]}
+    exhaustive = frozenset((document.get("info") or {}).get("exhaustive", names.values()))
+    labels: dict[str, list[Label]] = defaultdict(list, {str(image["id"]): [] for image in document["images"]})
+    known = set(labels)
+    for annotation in document["annotations"]:
+        if str(annotation["image_id"]) not in known:
+            raise ValueError(f"an annotation names image {annotation['image_id']}, which is not listed")
+        labels[str(annotation["image_id"])].append(
+            label(annotation, names[str(annotation["category_id"])], path.parent)
+        )
+    for image in document["images"]:
+        file = locate(image["file_name"], path)
+        yield BoxSample(
+            image=file,
+            index=int(image.get("index") or 0),
+            group=group,
+            subject=str(image.get("subject") or f"{group}/{image['file_name']}"),
+            labels=tuple(labels[str(image["id"])]),
+            exhaustive=exhaustive,
+            position=image.get("position"),
+        )
+
+
+def locate(file_name: str, listing: Path) -> Path:
+    name, home, split = file_name.replace("\\", "/"), listing.parent, listing.stem.rpartition("_")[2]
+    for base in (home, home.parent) if home.name == "annotations" else (home,):
+        for folder in (".", "images", split, f"images/{split}"):
+            if (file := base / folder / name).is_file():
+                return file
+    raise UsageError(f"{listing} lists {file_name}, which is not in {home} or its images folder")
+
+
+def label(annotation: dict[str, Any], trait: str, folder: Path) -> Label:
+    x, y, width, height = map(float, annotation["bbox"])
+    if not (width > 0 and height > 0 and math.isfinite(x + y + width + height)):
+        raise ValueError(f"annotation {annotation.get('id')} has the empty box {annotation['bbox']}")
+    xyxy = x, y, x + width, y + height
+    found = Label(trait, xyxy, Box.from_xyxy(xyxy), ignore=bool(int(annotation.get("iscrowd") or 0)))
+    found = replace(found, position=annotation.get("position"))
+    if quad := annotation.get("quad"):
+        found = replace(found, box=Box.from_quad(quad), oriented=True)
+    elif up := annotation.get("up"):
+        sides = (height, width) if abs(up[0]) > abs(up[1]) else (width, height)
+        found = replace(found, box=Box(found.box.x, found.box.y, *sides, math.atan2(up[0], -up[1])), oriented=True)
+    if pupil := annotation.get("pupil"):
+        found = replace(found, pupil=Circle(pupil["x"], pupil["y"], pupil["radius"]))
+    if trait == IRIS and annotation.get("mask_file"):
+        found = with_circles(replace(found, visible=folder / annotation["mask_file"]))
+    return found
+
+
+def with_circles(iris: Label) -> Label:
+    """Some sources box only the visible part of the iris, but the region is the whole limbus circle."""
+    circles = circles_of(iris.visible_mask())
+    is_whole = abs(iris.box.width / iris.box.height - 1) < 0.01
+    if circles is None:
+        return iris if is_whole else replace(iris, ignore=True)
+    box = iris.box if is_whole else circles[0].box()
+    return replace(iris, box=box, xyxy=box.xyxy(), pupil=circles[1])

@@ -1,0 +1,63 @@
+"""Find out what each DATA folder is, and load its labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+from bioroi.datasets import coco, masks, reviewed, yolo
+from bioroi.datasets.samples import SPLITS, BoxSample, Label, MaskSample, Sample
+from bioroi.errors import UsageError
+from bioroi.store.folder import MARKER
+from bioroi.traits import fingerprint
+from bioroi.values import FINGERPRINT, TRAITS
+
+
+@dataclass
+class Labelled:
+    masks: list[MaskSample] = field(default_factory=list)
+    boxes: list[BoxSample] = field(default_factory=list)
+
+    def as_boxes(self) -> list[BoxSample]:
+        """Every image once, with the bounds of its mask as the box where it has no other."""
+        boxed = {(sample.image, sample.index) for sample in self.boxes}
+        return self.boxes + [boxed_print(sample) for sample in self.masks if (sample.image, sample.index) not in boxed]
+
+
+def boxed_print(sample: MaskSample) -> BoxSample:
+    box = fingerprint.bounds(sample.load()[1])
+    labels = (Label(FINGERPRINT, box.xyxy(), box),) if box else ()
+    place = {entry.name: getattr(sample, entry.name) for entry in fields(Sample)}
+    return BoxSample(**place, labels=labels, exhaustive=frozenset(TRAITS))
+
+
+def load(folders: Sequence[Path], split: str) -> Labelled:
+    """Every labelled image of the split. A folder that has no splits is taken whole."""
+    found = Labelled()
+    for folder in folders:
+        if not folder.exists():
+            raise UsageError(f"{folder} does not exist")
+    found.masks += masks.benchmark(list(folders), split)
+    for folder in folders:
+        if not add(folder, split, found) and folder.is_dir():
+            for child in sorted(child for child in folder.iterdir() if child.is_dir() and child.name not in SPLITS):
+                add(child, split, found)
+    if not (found.masks or found.boxes):
+        layouts = "images/ and masks/, a COCO file, a YOLO folder, the FVC benchmark or a reviewed run"
+        raise UsageError(
+            f"no labelled images for the split {split!r} in {', '.join(map(str, folders))}: expected {layouts}"
+        )
+    return found
+
+
+def add(folder: Path, split: str, found: Labelled) -> bool:
+    before, group = len(found.masks) + len(found.boxes), folder.resolve().stem
+    if (folder / MARKER).exists():
+        for sample in reviewed.samples(folder):
+            found.masks.append(sample) if isinstance(sample, MaskSample) else found.boxes.append(sample)
+    elif listings := coco.files_in(folder, split):
+        found.boxes += [sample for listing in listings for sample in coco.samples(listing, group)]
+    elif document := yolo.description(folder):
+        found.boxes += yolo.samples(folder, document, split, group)
+    elif not any(folder.glob("*.json")):
+        found.masks += masks.paired(folder, split)
+    return len(found.masks) + len(found.boxes) > before

@@ -1,0 +1,121 @@
+"""Labelled images, whatever folder layout they came from."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from bioroi.arrays import Mask
+from bioroi.errors import UsageError
+from bioroi.formats import declare, each_capture, read
+from bioroi.geometry import Bounds, Box, Circle
+from bioroi.inference.prepare import cut, grey
+from bioroi.values import RIDGE_TRAITS, Capture
+
+SPLITS = ("train", "val", "valid", "validation", "test")
+HELD_ASIDE = 8
+"""One subject in this many is held aside for validation."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    image: Path
+    group: str
+    """The database or source."""
+    subject: str
+    index: int = 0
+    raw: str | None = None
+    dpi: float | None = None
+
+    def capture(self) -> Capture:
+        found = next(each_capture(self.image, raw=self.raw, only=self.index), None)
+        if not isinstance(found, Capture):
+            raise found or UsageError(f"{self.image} has no image {self.index}")
+        return declare(found, dpi=self.dpi)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaskSample(Sample):
+    mask: Path
+    black_is_print: bool = False
+    window: Box | None = None
+    """The part of the image that the mask covers, when that is not all of it."""
+
+    def load(self) -> tuple[Capture, Mask]:
+        capture, levels = self.capture(), grey(read(self.mask)[0].pixels)
+        if self.window:
+            capture = Capture(cut(capture.pixels, self.window, *levels.shape[::-1]), capture.dpi)
+        if levels.shape != capture.pixels.shape[:2]:
+            sizes = f"{levels.shape[1]}x{levels.shape[0]}, but {self.image} is {capture.width}x{capture.height}"
+            raise UsageError(f"{self.mask} is {sizes}")
+        return capture, (levels > levels.max() // 2) != self.black_is_print
+
+
+@dataclass(frozen=True)
+class Label:
+    trait: str
+    xyxy: Bounds
+    box: Box
+    oriented: bool = False
+    ignore: bool = False
+    position: int | None = None
+    pupil: Circle | None = None
+    visible: Path | None = None
+    """A mask of the visible iris."""
+
+    def visible_mask(self) -> Mask:
+        assert self.visible is not None
+        levels = grey(read(self.visible)[0].pixels)
+        return np.asarray(levels > levels.max() // 2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoxSample(Sample):
+    labels: tuple[Label, ...]
+    exhaustive: frozenset[str]
+    """The traits that are fully labelled. Any other may be visible without a label."""
+    position: int | None = None
+
+    @property
+    def shows_no_print(self) -> bool:
+        return set(RIDGE_TRAITS) <= self.exhaustive and not any(label.trait in RIDGE_TRAITS for label in self.labels)
+
+
+S = TypeVar("S", bound=Sample)
+
+
+def hold_aside(samples: Sequence[S]) -> tuple[list[S], list[S]]:
+    """Training and validation parts that share no subject. Each group of three or more subjects is in both."""
+    subjects: dict[str, set[str]] = defaultdict(set)
+    for sample in samples:
+        subjects[sample.group].add(sample.subject)
+    aside = set()
+    for names in subjects.values():
+        count = max(round(len(names) / HELD_ASIDE), len(names) >= 3)
+        aside.update(sorted(names, key=lambda name: zlib.crc32(name.encode(errors="replace")))[:count])
+    return [s for s in samples if s.subject not in aside], [s for s in samples if s.subject in aside]
+
+
+def circles_of(visible: Mask) -> tuple[Circle, Circle | None] | None:
+    """The limbus and the pupil that fit a mask of the visible iris, or None when the lids hide too much to tell."""
+    points = cv2.findNonZero(visible.view(np.uint8))
+    if points is None:
+        return None
+    (x, y), radius = cv2.minEnclosingCircle(points)
+    hull = cv2.fillConvexPoly(np.zeros(visible.shape, np.uint8), cv2.convexHull(points), (1,))
+    if hull.sum() < 0.55 * np.pi * radius**2:
+        return None
+    limbus = Circle(x + 0.5, y + 0.5, radius)
+    hole = cv2.morphologyEx(hull & ~visible, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    outlines = cv2.findContours(hole, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    if not outlines:
+        return limbus, None
+    largest = max(outlines, key=cv2.contourArea)
+    (px, py), size = cv2.minEnclosingCircle(largest)
+    is_pupil = np.hypot(px - x, py - y) < 0.3 * radius and cv2.contourArea(largest) > 0.5 * np.pi * size**2
+    return limbus, Circle(px + 0.5, py + 0.5, size) if is_pupil and size < 0.8 * radius else None

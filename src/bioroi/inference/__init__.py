@@ -1,0 +1,1 @@
+"""Run a model: resample, pad, run, map back."""

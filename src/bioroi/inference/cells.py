@@ -1,0 +1,55 @@
+"""How a detector's output cells describe a box, shared by training and inference."""
+
+import math
+
+import numpy as np
+
+from bioroi.arrays import Floats
+from bioroi.geometry import Box, Circle, turn_between
+
+STRIDE = 8
+FINDER_SIDE = 224
+"""The finder sees the whole image at about this side squared, in its own proportions."""
+REFINER_SIDE = 96
+REFINER_CONTEXT = 1.6
+"""The refiner sees this many times a region's longer side."""
+
+OFFSET, SIZE, DIRECTION, AXIS, PUPIL = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8), slice(8, 11)
+CHANNELS = 11
+TYPICAL_SIZE, TYPICAL_PUPIL = 48.0, 0.2
+
+
+def centres(count: int) -> Floats:
+    return (np.arange(count, dtype=np.float32) + 0.5) * STRIDE
+
+
+def refiner_window(box: Box) -> Box:
+    side = REFINER_CONTEXT * max(box.width, box.height)
+    return box._replace(width=side, height=side)
+
+
+def encode(box: Box, pupil: Circle | None, x: Floats, y: Floats) -> Floats:
+    """What the cells at (x, y) should say, as cells x channels.
+
+    The angle is given twice. Its double fixes the axis even when the two ends look alike, and itself picks the end.
+    """
+    values = np.zeros((len(x), CHANNELS), np.float32)
+    values[:, OFFSET] = np.column_stack([box.x - x, box.y - y]) / box.size
+    values[:, SIZE] = math.log(box.width / TYPICAL_SIZE), math.log(box.height / TYPICAL_SIZE)
+    values[:, DIRECTION] = math.cos(box.angle), math.sin(box.angle)
+    values[:, AXIS] = math.cos(2 * box.angle), math.sin(2 * box.angle)
+    if pupil:
+        dx, dy = (pupil.x - box.x) / box.size, (pupil.y - box.y) / box.size
+        values[:, PUPIL] = dx, dy, pupil.radius / box.size - TYPICAL_PUPIL
+    return values
+
+
+def decode(values: Floats, x: float, y: float, *, oriented: bool) -> tuple[Box, Circle]:
+    """The box, and the pupil if it is an iris, that the cell at (x, y) describes."""
+    dx, dy, log_width, log_height, cos, sin, cos2, sin2, pupil_x, pupil_y, pupil_radius = values.tolist()
+    width, height = (TYPICAL_SIZE * math.exp(min(max(side, -4), 4)) for side in (log_width, log_height))
+    size, angle = math.sqrt(width * height), math.atan2(sin2, cos2) / 2
+    if abs(turn_between(angle, math.atan2(sin, cos))) > math.pi / 2:
+        angle = turn_between(0, angle + math.pi)
+    box = Box(x + dx * size, y + dy * size, width, height, angle if oriented else 0.0)
+    return box, Circle(box.x + pupil_x * size, box.y + pupil_y * size, max(pupil_radius + TYPICAL_PUPIL, 0.03) * size)

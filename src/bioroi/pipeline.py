@@ -1,0 +1,189 @@
+"""`extract`: detect, refine, and decide what needs review."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bioroi.arrays import Pixels
+from bioroi.formats import ImageLike, as_capture
+from bioroi.geometry import area, clip
+from bioroi.inference import prepare
+from bioroi.inference.detector import LEAST_SCORE, Detector
+from bioroi.inference.model import DETECTOR, SEGMENTER, ModelNames, by_kind
+from bioroi.inference.segmenter import Segmenter, absence
+from bioroi.reasons import Reason
+from bioroi.traits import fingerprint, iris, slap
+from bioroi.traits.crops import Cropping
+from bioroi.values import FINGERPRINT, IRIS, PALM, RIDGE_TRAITS, SLAP_FINGER, Capture, Extraction, Region
+
+LEAST_EXPECTED_SCORE = 0.1
+"""For the trait that is declared, and for a finger beside others."""
+SURE_SCORE, LOOSE_BOX, LEAST_VISIBLE = 0.75, 0.06, 0.75
+DOUBTFUL_FINGER_ERROR = 0.12
+LARGEST_PRINT, LARGEST_SLAP = 3.0, 7.0
+"""Square inches of ridges. More is a palm or a whole card."""
+
+
+class Findings(NamedTuple):
+    regions: Sequence[Region] = ()
+    reasons: Sequence[Reason] = ()
+    position: int | None = None
+    fingers_expected: int | None = None
+
+
+class Extractor:
+    """Finds, refines and cuts out every biometric region. One object can serve many threads.
+
+    `model` is a trained run or a list of two. Each replaces the shipped network of its own kind.
+    """
+
+    def __init__(self, model: ModelNames = None, *, device: str = "cpu", threads: int = 1) -> None:
+        self._models, self._device, self._threads = by_kind(model), device, threads
+        self.segmenter = Segmenter(self._models[SEGMENTER], device=device, threads=threads)
+        self.identity = "+".join(self._models[kind].identity for kind in (DETECTOR, SEGMENTER))
+
+    @cached_property
+    def detector(self) -> Detector:
+        return Detector(self._models[DETECTOR], device=self._device, threads=self._threads)
+
+    def extract(
+        self,
+        image: ImageLike,
+        dpi: float | None = None,
+        traits: Iterable[str] | None = None,
+        position: int | None = None,
+        missing: Iterable[int] = (),
+        *,
+        size: int | None = None,
+        margin: float | None = None,
+    ) -> Extraction:
+        """`position` and `missing` are ANSI/NIST codes. `size` and `margin` shape crops other than fingers and irises."""
+        capture = as_capture(image, dpi=dpi, position=position, missing=missing)
+        wanted, cropping = self.detector.checked(traits), Cropping(size, margin)
+        pixels = prepare.grey(capture.pixels)
+        found = self._regions(capture, pixels, wanted)
+        ridges = self._ridges(capture, pixels, found, wanted)
+        # Ink in the shape of a hand is not a photograph of one.
+        others = [] if Reason.OUTSIDE_TRAINING in ridges.reasons else [r for r in found if r.trait not in RIDGE_TRAITS]
+        regions = [r if r.crop is not None else cropping.cut(r, capture.pixels) for r in (*ridges.regions, *others)]
+        regions.sort(key=lambda region: -region.score)
+        trait = dominant_trait(regions, capture)
+        reasons = [*ridges.reasons, *doubts(capture, pixels, regions, trait)]
+        position = ridges.position or capture.position
+        return Extraction(
+            capture,
+            trait,
+            tuple(regions),
+            tuple(dict.fromkeys(reasons)),
+            self.identity,
+            position,
+            ridges.fingers_expected,
+        )
+
+    def _regions(self, capture: Capture, pixels: Pixels, wanted: Sequence[str]) -> list[Region]:
+        detector, regions = self.detector, []
+        for candidate in detector.distinct(detector.refine(pixels, detector.find(pixels, wanted))):
+            region = detector.region(candidate)
+            is_expected = region.trait == SLAP_FINGER or (region.trait == capture.trait and not regions)
+            is_inside = area(clip(region.xyxy, capture.width, capture.height)) > 0
+            if is_inside and region.score >= (LEAST_EXPECTED_SCORE if is_expected else LEAST_SCORE):
+                regions.append(iris.with_circles(region, candidate.pupil, pixels) if region.trait == IRIS else region)
+        return regions
+
+    def _ridges(self, capture: Capture, pixels: Pixels, found: Sequence[Region], wanted: Sequence[str]) -> Findings:
+        """A slap, one print, or ridges of a kind that the detector does not know."""
+        tips = [region for region in found if region.trait == SLAP_FINGER]
+        sure = [region for region in found if region.score >= LEAST_SCORE]
+        seen = dominant_trait(sure, capture)
+        if FINGERPRINT not in wanted:
+            return (
+                self._slap(capture, pixels, tips) if seen == SLAP_FINGER or capture.trait == SLAP_FINGER else Findings()
+            )
+        if capture.kind or may_be_oversized(capture, sure):
+            whole = self._print(capture, LARGEST_SLAP)
+            if capture.kind or Reason.OUTSIDE_TRAINING in whole.reasons:
+                return whole
+        if tips and (capture.trait == SLAP_FINGER or (seen == SLAP_FINGER and sum(r.trait == seen for r in sure) > 1)):
+            return self._slap(capture, pixels, tips)
+        if seen in RIDGE_TRAITS or (seen is None and capture.trait in RIDGE_TRAITS):
+            return self._print(capture, LARGEST_PRINT)
+        if seen is None and is_colourless(capture.pixels):
+            unknown = self._print(capture, 0)
+            return unknown if unknown.regions and unknown.regions[0].score > SURE_SCORE else Findings()
+        return Findings()
+
+    def _print(self, capture: Capture, most_square_inches: float) -> Findings:
+        segmentation = self.segmenter.segment(capture)
+        region = fingerprint.region_of(segmentation)
+        is_outside = region is not None and fingerprint.square_inches(segmentation) > most_square_inches
+        return Findings([region] if region else [], [*segmentation.reasons, *[Reason.OUTSIDE_TRAINING] * is_outside])
+
+    def _slap(self, capture: Capture, pixels: Pixels, tips: Sequence[Region]) -> Findings:
+        while tips:
+            hand = slap.arrange(tips, capture)
+            fingers = [self._finger(finger, capture, pixels) for finger in hand.fingers]
+            bare = {finger.box[:2] for finger in fingers if not has_ridges(finger)}
+            if not bare:
+                masks = [finger.segmentation for finger in fingers if finger.segmentation]
+                reasons = [Reason.DPI_MISMATCH] * (
+                    sum(Reason.DPI_MISMATCH in m.reasons for m in masks) > len(masks) / 2
+                )
+                reasons += [Reason.UNCERTAIN_MASK] * any(
+                    m.expected_error > DOUBTFUL_FINGER_ERROR or not m.mask.any() for m in masks
+                )
+                return Findings(fingers, [*hand.reasons, *reasons], hand.position, hand.expected)
+            tips = [tip for tip in tips if tip.box[:2] not in bare]
+        return Findings()
+
+    def _finger(self, tip: Region, capture: Capture, pixels: Pixels) -> Region:
+        finger = Cropping().cut(tip, pixels)
+        assert finger.crop is not None
+        return replace(
+            finger,
+            segmentation=self.segmenter.segment(Capture(finger.crop, capture.dpi, dpi_source=capture.dpi_source)),
+        )
+
+
+def has_ridges(finger: Region) -> bool:
+    """Ridges vanish in a thumbnail, so a box that the detector is very sure of stands without them."""
+    return finger.score > 0.95 or (finger.segmentation is not None and finger.segmentation.mask.mean() > 0.15)
+
+
+def is_colourless(pixels: Pixels) -> bool:
+    return pixels.ndim == 2 or float(np.ptp(pixels[:: len(pixels) // 16 + 1, ::16], axis=2).mean()) < 20
+
+
+def may_be_oversized(capture: Capture, regions: Sequence[Region]) -> bool:
+    """Whether what looks like a slap or a palm could be a whole card or an inked hand. Only a ridge mask can tell."""
+    widths, longer = [r.box.width for r in regions if r.trait == SLAP_FINGER], max(capture.width, capture.height)
+    if widths:
+        return len(widths) > 5 or longer > 9.5 * float(np.median(widths))
+    palms = [region for region in regions if region.trait == PALM and region.box.size > 500]
+    return bool(palms) and is_colourless(capture.pixels) and prepare.background(capture.pixels) > 160
+
+
+def dominant_trait(regions: Sequence[Region], capture: Capture) -> str | None:
+    """The trait that fills the most of the picture, so that a portrait is a face and not two ears."""
+    weights: dict[str, float] = defaultdict(float)
+    for region in regions:
+        weights[region.trait] += region.score**2 * area(clip(region.xyxy, capture.width, capture.height))
+    return max(weights, key=weights.__getitem__, default=None)
+
+
+def doubts(capture: Capture, pixels: Pixels, regions: Sequence[Region], trait: str | None) -> list[Reason]:
+    if not regions:
+        return [absence(pixels, Reason.NO_REGION), *[Reason.OUTSIDE_TRAINING] * bool(capture.kind)]
+    main = [region for region in regions if region.trait == trait != FINGERPRINT]
+    checks = {
+        Reason.TRAIT_MISMATCH: capture.trait not in (None, trait) and not capture.kind,
+        Reason.LOW_SCORE: any(region.score < SURE_SCORE for region in main),
+        Reason.UNCERTAIN_BOX: any(region.uncertainty > LOOSE_BOX for region in main),
+        Reason.CUT_OFF: any(
+            area(clip(r.xyxy, capture.width, capture.height)) < LEAST_VISIBLE * area(r.xyxy) for r in main
+        ),
+    }
+    return [reason for reason, holds in checks.items() if holds]

@@ -1,0 +1,1 @@
+"""Generated captures with exact labels, for training, tests and the demo."""

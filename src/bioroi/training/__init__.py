@@ -1,0 +1,1 @@
+"""Networks, augmentation, loops and export to ONNX. Needs the `train` extra."""

@@ -1,0 +1,83 @@
+"""How the default detector is trained."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from numpy.random import Generator
+from torch import nn
+
+from bioroi.arrays import Array
+from bioroi.inference import cells
+from bioroi.inference.model import DETECTOR
+from bioroi.training import export
+from bioroi.training.detector import scenes, targets
+from bioroi.training.detector.network import Detector
+from bioroi.training.detector.views import Views
+from bioroi.training.job import Job
+from bioroi.training.loop import Lesson, freeze_statistics
+from bioroi.training.optimiser import muon_and_adam
+from bioroi.values import FACE, FINGERPRINT, TRAITS
+
+FINDER, REFINER = "finder", "refiner"
+STEPS = {FINDER: 12_000, REFINER: 10_000}
+FINE_TUNING_STEPS = 300
+BATCH = {FINDER: 16, REFINER: 40}
+CANVASES = {FINDER: [(224, 224), (192, 256), (192, 256), (256, 192)], REFINER: [(cells.REFINER_SIDE,) * 2]}
+
+
+def traits_of(job: Job) -> tuple[list[str], list[str]]:
+    """The traits to learn, and those among them that have an up. Those of the starting model keep their places."""
+    labels = [label for sample in job.training.boxes for label in sample.labels if not label.ignore]
+    present = {label.trait for label in labels} | ({FINGERPRINT} if job.training.masks else set())
+    known, turning = (job.init.config["traits"], job.init.config["oriented"]) if job.init else ([], [])
+    traits = list(dict.fromkeys([*known, *(trait for trait in TRAITS if trait in present), *sorted(present)]))
+    oriented = {label.trait for label in labels if label.oriented and label.trait not in known} | {FACE, *turning}
+    return traits, [trait for trait in traits if trait in oriented]
+
+
+class DetectorRecipe:
+    kind, settings = DETECTOR, ("backbone_weights",)
+
+    def __init__(self, architecture: str, job: Job) -> None:
+        self.job = job
+        self.traits, self.oriented = traits_of(job)
+        pretrained = not job.init and job.settings.get("backbone_weights") != "none"
+        self.detectors = {name: Detector(len(self.traits), pretrained=pretrained) for name in STEPS}
+        self.networks = nn.ModuleDict(self.detectors)
+        if job.init:
+            # A new trait adds a row to the heat layer, after the rows that are loaded.
+            state = self.networks.state_dict()
+            for name, tensor in export.load_weights(job.init.folder).items():
+                state[name][tuple(map(slice, tensor.shape))] = tensor
+
+    @cached_property
+    def views(self) -> Views:
+        data = self.job.training
+        return Views(scenes.library(data.boxes, data.masks, self.traits, self.job.seed), self.oriented)
+
+    def steps(self, name: str) -> int:
+        return self.job.steps or (FINE_TUNING_STEPS if self.job.init else STEPS[name])
+
+    def lesson(self, name: str) -> Lesson:
+        network, view = self.detectors[name], self.views.whole if name == FINDER else self.views.close
+        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+        def batch(rng: Generator) -> tuple[Array, ...]:
+            size = CANVASES[name][rng.integers(len(CANVASES[name]))]
+            return targets.batch(rng, view, size, BATCH[name], self.traits, self.oriented)
+
+        backbone, neck, heads = (5e-5, 2e-4, 2e-3) if self.job.init else (1.2e-3, 2.5e-3, 2.5e-3)
+        parts = [(network.stages, backbone), (network.neck, neck), (network.heat, heads), (network.box, neck)]
+        optimisers = muon_and_adam(parts, weight_decay=0.05)
+        settle = (lambda step: freeze_statistics(network)) if self.job.init else (lambda step: None)
+        return Lesson(name, network, batch, network.loss, optimisers, self.steps(name), settle)
+
+    def export(self, folder: Path) -> dict[str, Any]:
+        for name, network in self.detectors.items():
+            network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+            free = (2, 3) if name == FINDER else (0,)
+            example = torch.zeros(1 if name == FINDER else 2, 1, *CANVASES[name][-1])
+            export.to_onnx(network.deployed(), folder / f"{name}.onnx", [example], [free])
+        return {"traits": self.traits, "oriented": self.oriented}

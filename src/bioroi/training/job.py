@@ -1,0 +1,38 @@
+"""What a training run is asked to do, and what each architecture must supply."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from torch import nn
+
+from bioroi.datasets.folders import Labelled
+from bioroi.inference.model import Model
+from bioroi.training.loop import Lesson
+
+
+@dataclass(frozen=True)
+class Job:
+    training: Labelled
+    validation: Labelled
+    steps: int | None = None
+    seed: int = 0
+    init: Model | None = None
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+class Recipe(Protocol):
+    kind: str
+    networks: nn.ModuleDict
+    settings: Sequence[str]
+    """The names that `--set` takes."""
+
+    def __init__(self, architecture: str, job: Job) -> None: ...
+
+    def steps(self, name: str) -> int: ...
+
+    def lesson(self, name: str) -> Lesson: ...
+
+    def export(self, folder: Path) -> dict[str, Any]:
+        """Write the ONNX files, and give what inference needs to know about them."""

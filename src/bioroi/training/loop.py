@@ -1,0 +1,115 @@
+"""The training loop: seeded, with checkpoints, the same for every network."""
+
+import io
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+
+from bioroi.arrays import Array
+from bioroi.errors import UsageError
+from bioroi.files import write_atomically
+from bioroi.progress import progress_bar
+
+CHECKPOINT_SECONDS = 30
+WARM_UP_STEPS = 60
+COOLING_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One network and how it learns."""
+
+    name: str
+    network: nn.Module
+    batch: Callable[[Generator], Sequence[Array]]
+    loss: Callable[..., Tensor]
+    optimisers: Sequence[torch.optim.Optimizer]
+    steps: int
+    before_step: Callable[[int], None] = lambda step: None
+
+
+@dataclass(frozen=True)
+class History:
+    losses: list[float]
+    seconds: float
+
+
+def rate_factor(step: int, steps: int) -> float:
+    """Warm up, hold, then cool to nothing. While the rate holds, a run can be lengthened with no other effect."""
+    return min((step + 1) / min(WARM_UP_STEPS, steps / 4), 1.0, (steps - step) / (COOLING_SHARE * steps))
+
+
+def fit(lesson: Lesson, folder: Path, *, seed: int, device: str) -> History:
+    """Train from the checkpoint in `folder`, if any. Each step has its own seed, so a resumed run ends the same."""
+    network, path = lesson.network.to(device).train(), checkpoint(folder, lesson.name)
+    rates = [group["lr"] for optimiser in lesson.optimisers for group in optimiser.param_groups]
+    history = restore(lesson, path) if path.exists() else History([], 0.0)
+    losses, started, saved = history.losses, time.monotonic() - history.seconds, time.monotonic()
+    groups = [group for optimiser in lesson.optimisers for group in optimiser.param_groups]
+    with progress_bar(f"Training {lesson.name}", lesson.steps, done=len(losses)) as advance:
+        for step in range(len(losses), lesson.steps):
+            rng = np.random.default_rng((seed, step))
+            torch.manual_seed(int(rng.integers(2**62)))
+            lesson.before_step(step)
+            for group, rate in zip(groups, rates, strict=True):
+                group["lr"] = rate * rate_factor(step, lesson.steps)
+            loss = lesson.loss(*(torch.from_numpy(array).to(device) for array in lesson.batch(rng)))
+            if not loss.isfinite():
+                raise UsageError(f"training diverged at step {step}; {path} holds the last good state")
+            network.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+            for optimiser in lesson.optimisers:
+                optimiser.step()
+            losses.append(loss.item())
+            advance(f"loss {np.mean(losses[-100:]):.4f}")
+            if time.monotonic() - saved > CHECKPOINT_SECONDS or step + 1 == lesson.steps:
+                history, saved = History(losses, time.monotonic() - started), time.monotonic()
+                save(lesson, path, history)
+    network.cpu().eval()
+    return history
+
+
+def save(lesson: Lesson, path: Path, history: History) -> None:
+    state: dict[str, Any] = {"network": lesson.network.state_dict(), "losses": history.losses}
+    state |= {"seconds": history.seconds, "optimisers": [optimiser.state_dict() for optimiser in lesson.optimisers]}
+    buffer = io.BytesIO()
+    torch.save(state, buffer)
+    write_atomically(path, buffer.getvalue())
+
+
+def restore(lesson: Lesson, path: Path) -> History:
+    state = torch.load(path, map_location="cpu", weights_only=True)
+    if len(state["losses"]) > lesson.steps:
+        raise UsageError(f"{path} is already at step {len(state['losses'])}, past the {lesson.steps} asked for")
+    lesson.network.load_state_dict(state["network"])
+    for optimiser, saved in zip(lesson.optimisers, state["optimisers"], strict=True):
+        optimiser.load_state_dict(saved)
+    return History(state["losses"], state["seconds"])
+
+
+def finished(network: nn.Module, path: Path, steps: int) -> History | None:
+    """Load the network if its checkpoint is at the last step, which saves preparing its data."""
+    state = torch.load(path, map_location="cpu", weights_only=True) if path.exists() else None
+    if state is None or len(state["losses"]) != steps:
+        return None
+    network.eval().load_state_dict(state["network"])
+    return History(state["losses"], state["seconds"])
+
+
+def checkpoint(folder: Path, name: str) -> Path:
+    return folder / f"{name}.checkpoint"
+
+
+def freeze_statistics(network: nn.Module) -> None:
+    """Normalise with the statistics gathered so far. The loop sets training mode, so call this before each step."""
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.eval()

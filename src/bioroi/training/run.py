@@ -1,0 +1,124 @@
+"""A training run: from labelled folders to a folder that works as a model."""
+
+import hashlib
+import importlib
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import torch
+from filelock import FileLock, Timeout
+
+from bioroi.datasets import folders
+from bioroi.datasets.samples import hold_aside
+from bioroi.errors import UsageError
+from bioroi.files import write_atomically
+from bioroi.inference.model import SEGMENTER, Model, ModelName
+from bioroi.training import loop
+from bioroi.training.job import Job, Recipe
+
+RECIPES = {"segmenter": "segmenter.recipe.SegmenterRecipe", "detector": "detector.recipe.DetectorRecipe"}
+
+
+def train(
+    architecture: str,
+    data: Sequence[Path],
+    folder: Path,
+    *,
+    steps: int | None = None,
+    init: ModelName | None = None,
+    split: str = "train",
+    seed: int = 0,
+    device: str = "cpu",
+    threads: int | None = None,
+    only: str | None = None,
+    settings: Mapping[str, str] | None = None,
+) -> dict[str, Any] | None:
+    """Train, or carry on from where a killed run stopped. Gives the run's metrics.
+
+    With `only`, one of the model's networks is trained and the run is left for a later call to finish.
+    """
+    recipe_type, settings = recipe_for(architecture), dict(settings or {})
+    if unknown := set(settings) - set(recipe_type.settings):
+        raise UsageError(f"{architecture} has no setting {min(unknown)!r}; it has {list(recipe_type.settings)}")
+    prepare_machine(device, threads)
+    job = Job(*split_data(data, split, recipe_type.kind), steps, seed, starting_model(init, architecture), settings)
+    torch.manual_seed(seed)
+    recipe = recipe_type(architecture, job)
+    if only is not None and only not in recipe.networks:
+        raise UsageError(f"{architecture} has no network {only!r}; it has {list(recipe.networks)}")
+    claim(folder, architecture, job)
+    histories = {name: learn(recipe, name, folder, seed, device) for name in ([only] if only else recipe.networks)}
+    if only:
+        return None
+    from bioroi.training.finish import finish
+
+    return finish(architecture, recipe, job, histories, folder)
+
+
+def recipe_for(architecture: str) -> type[Recipe]:
+    if architecture not in RECIPES:
+        raise UsageError(f"{architecture!r} is not a model that can be trained; choose from {', '.join(RECIPES)}")
+    module, _, name = RECIPES[architecture].rpartition(".")
+    recipe: type[Recipe] = getattr(importlib.import_module(f"bioroi.training.{module}"), name)
+    return recipe
+
+
+def prepare_machine(device: str, threads: int | None) -> None:
+    if device.partition(":")[0] not in ("cpu", "cuda"):
+        raise UsageError(f"the device {device!r} is not one of cpu, cuda and cuda:N")
+    if device != "cpu" and not torch.cuda.is_available():
+        raise UsageError("PyTorch finds no CUDA device; train with --device cpu")
+    if threads:
+        torch.set_num_threads(threads)
+        cv2.setNumThreads(threads)
+
+
+def split_data(data: Sequence[Path], split: str, kind: str) -> tuple[folders.Labelled, folders.Labelled]:
+    labelled = folders.load(data, split)
+    if kind == SEGMENTER and not labelled.masks:
+        raise UsageError("a segmenter needs fingerprints with masks, and the data has only boxes")
+    if not (labelled.masks or any(not label.ignore for sample in labelled.boxes for label in sample.labels)):
+        raise UsageError("the data has no labelled region to learn from")
+    masks, boxes = hold_aside(labelled.masks), hold_aside(labelled.boxes)
+    return folders.Labelled(masks[0], boxes[0]), folders.Labelled(masks[1], boxes[1])
+
+
+def starting_model(init: ModelName | None, architecture: str) -> Model | None:
+    if init is None:
+        return None
+    model = Model.find(architecture if init == "default" else init)
+    if model.config["architecture"] != architecture:
+        raise UsageError(f"--init {init} is a {model.config['architecture']}, not a {architecture}")
+    return model
+
+
+def claim(folder: Path, architecture: str, job: Job) -> None:
+    """Record the job, and refuse to carry on from a checkpoint of any other."""
+    digest = hashlib.sha256()
+    for mask in job.training.masks:
+        digest.update(mask.mask.read_bytes())
+    for sample in job.training.boxes:
+        digest.update(repr([(label.trait, label.xyxy) for label in sample.labels]).encode())
+    asked = {"architecture": architecture, "data": digest.hexdigest()[:16], "seed": job.seed, "settings": job.settings}
+    asked["init"] = job.init and job.init.identity
+    path = folder / "job.json"
+    if path.exists():
+        if changed := [key for key, value in json.loads(path.read_bytes()).items() if asked.get(key) != value]:
+            raise UsageError(f"{folder} holds a run with another {' and '.join(changed)}; choose a new folder")
+    elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not empty and is not a training run; choose a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, json.dumps(asked, indent=2).encode())
+
+
+def learn(recipe: Recipe, name: str, folder: Path, seed: int, device: str) -> loop.History:
+    try:
+        with FileLock(folder / f".{name}.lock", timeout=0):
+            if history := loop.finished(recipe.networks[name], loop.checkpoint(folder, name), recipe.steps(name)):
+                return history
+            return loop.fit(recipe.lesson(name), folder, seed=seed, device=device)
+    except Timeout as error:
+        raise UsageError(f"another process is training {name} in {folder}") from error

@@ -1,0 +1,32 @@
+"""Labelled folders, loaded as a segmenter trains on them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bioroi.arrays import Mask, Pixels
+from bioroi.datasets.samples import BoxSample, MaskSample
+from bioroi.inference import prepare
+
+MOST_PHOTOS_PER_SOURCE = 300
+
+
+def prints_of(samples: Sequence[MaskSample]) -> list[tuple[Pixels, Mask]]:
+    """Grey images and their masks, at the scale at which inference would see them."""
+    pairs = []
+    for capture, mask in (sample.load() for sample in samples):
+        factor = prepare.factor_for(capture.dpi)
+        levels = prepare.rescale(mask.view(np.uint8) * np.uint8(255), factor)
+        pairs.append((prepare.rescale(prepare.grey(capture.pixels), factor), levels > 127))
+    return pairs
+
+
+def photos_of(samples: Sequence[BoxSample]) -> list[Pixels]:
+    """The images that are known to show no print. Those that show no trait at all are the most varied: repeat them."""
+    photos: dict[str, list[Pixels]] = {}
+    for sample in samples:
+        if sample.shows_no_print:
+            source = photos.setdefault(sample.group, [])
+            if len(source) < MOST_PHOTOS_PER_SOURCE * (1 if sample.labels else 6):
+                source += [prepare.grey(sample.capture().pixels)] * (1 if sample.labels else 6)
+    return [photo for source in photos.values() for photo in source]

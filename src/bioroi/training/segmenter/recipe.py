@@ -1,0 +1,50 @@
+"""How the default segmenter is trained."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from bioroi.inference.model import SEGMENTER
+from bioroi.training import export
+from bioroi.training.job import Job
+from bioroi.training.loop import Lesson, freeze_statistics
+from bioroi.training.optimiser import muon_and_adam
+from bioroi.training.segmenter import data
+from bioroi.training.segmenter.batches import Batches
+from bioroi.training.segmenter.network import Segmenter
+
+STEPS, RATE = 20_000, 6e-3
+FINE_TUNING_STEPS, FINE_TUNING_RATE = 600, 5e-4
+
+
+class SegmenterRecipe:
+    kind, settings = SEGMENTER, ()
+
+    def __init__(self, architecture: str, job: Job) -> None:
+        self.job, self.network = job, Segmenter()
+        self.networks = nn.ModuleDict({"model": self.network})
+        if job.init:
+            self.networks.load_state_dict(export.load_weights(job.init.folder))
+
+    def steps(self, name: str) -> int:
+        return self.job.steps or (FINE_TUNING_STEPS if self.job.init else STEPS)
+
+    def lesson(self, name: str) -> Lesson:
+        job, network = self.job, self.network
+        batches = Batches(data.prints_of(job.training.masks), data.photos_of(job.training.boxes), network.rim, job.seed)
+        optimisers = muon_and_adam([(network, FINE_TUNING_RATE if job.init else RATE)], weight_decay=0.03)
+
+        def settle(step: int) -> None:
+            # A batch holds few sensors, so its statistics are not those that inference will use.
+            if job.init or step >= 0.6 * self.steps(name):
+                freeze_statistics(network)
+
+        return Lesson(name, network, batches, network.loss, optimisers, self.steps(name), settle)
+
+    def export(self, folder: Path) -> dict[str, Any]:
+        network = self.network
+        example = torch.zeros(1, 1, 96 + 2 * network.rim, 128 + 2 * network.rim)
+        export.to_onnx(network.deployed(), folder / "model.onnx", [example])
+        return {"multiple": network.multiple, "rim": network.rim}

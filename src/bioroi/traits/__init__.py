@@ -1,0 +1,1 @@
+"""What is particular to each trait: slap positions, iris circles, upright crops."""

@@ -1,0 +1,40 @@
+"""A single print as a region."""
+
+import cv2
+import numpy as np
+
+from bioroi.arrays import Mask
+from bioroi.geometry import Box
+from bioroi.inference.prepare import NATIVE_DPI
+from bioroi.values import FINGERPRINT, Region, Segmentation
+
+SCRAP = 0.15
+"""A patch under this share of the largest is a neighbour's edge or a smear, and does not widen the box."""
+
+
+def bounds(mask: Mask) -> Box | None:
+    outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    if not outlines:
+        return None
+    areas = [cv2.contourArea(outline) for outline in outlines]
+    least = SCRAP * max(areas)
+    x, y, width, height = cv2.boundingRect(
+        np.concatenate([o for o, a in zip(outlines, areas, strict=True) if a >= least])
+    )
+    return Box.from_xyxy((x, y, x + width, y + height))
+
+
+def region_of(segmentation: Segmentation) -> Region | None:
+    """The uncertainty is the expected wrong area relative to the print's, and the score is the rest."""
+    box = bounds(segmentation.mask)
+    if box is None:
+        return None
+    doubt = segmentation.expected_error * segmentation.mask.size / np.count_nonzero(segmentation.mask)
+    position = segmentation.capture.position if segmentation.capture.trait == FINGERPRINT else None
+    return Region(
+        FINGERPRINT, max(1 - float(doubt), 0), box, float(doubt), position=position, segmentation=segmentation
+    )
+
+
+def square_inches(segmentation: Segmentation) -> float:
+    return int(np.count_nonzero(segmentation.mask)) / (segmentation.dpi or segmentation.ridge_dpi or NATIVE_DPI) ** 2
