@@ -1,0 +1,56 @@
+"""The files to process, streamed from names and folders."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from bioroi.errors import UsageError
+from bioroi.store.folder import MARKER, OWNED
+
+SORTED_AT_ONCE = 5_000
+
+
+class Input(NamedTuple):
+    source: str
+    """The path as given."""
+    path: str
+    """Resolved."""
+    is_named: bool
+
+
+def each_input(names: Iterable[str | os.PathLike[str]], out: Path) -> Iterator[Input]:
+    own = tuple(os.path.join(out, name, "") for name in OWNED)  # noqa: PTH118
+    for source in map(os.fspath, names):
+        path = os.path.realpath(source)
+        found = walk(source, path, {path}) if Path(path).is_dir() else [Input(source, path, True)]
+        yield from (entry for entry in found if not f"{entry.path}{os.sep}".startswith(own))
+
+
+def walk(source: str, path: str, visited: set[str]) -> Iterator[Input]:
+    """Follows links, each folder once, and leaves out what any run of bioroi wrote."""
+    left_out = OWNED if Path(path, MARKER).exists() else ()
+    try:
+        listing = os.scandir(source)
+    except OSError:
+        yield Input(source, path, True)
+        return
+    with listing:
+        while entries := sorted(itertools.islice(listing, SORTED_AT_ONCE), key=lambda entry: entry.name):
+            for entry in (entry for entry in entries if entry.name not in left_out):
+                resolved = os.path.realpath(entry.path) if entry.is_symlink() else os.path.join(path, entry.name)  # noqa: PTH118
+                if not os.path.isdir(resolved):  # noqa: PTH112
+                    yield Input(entry.path, resolved, False)
+                elif resolved not in visited:
+                    yield from walk(entry.path, resolved, visited | {resolved})
+
+
+def listed(lines: Iterable[bytes]) -> Iterator[str]:
+    """Paths from a list with one to a line. Windows puts quotes around the paths that it copies."""
+    for line in lines:
+        name = os.fsdecode(line.removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n"))
+        if "\0" in name:
+            raise UsageError("the list of files has NUL bytes: save it as UTF-8, with one path to a line")
+        if name := name if os.path.lexists(name) else name.strip().strip('"'):
+            yield name

@@ -1,0 +1,43 @@
+"""Where the tasks run: on this machine's cores, or on a Dask cluster."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from bioroi.batch.isolation import stop_idle_workers
+from bioroi.errors import UsageError, needs_extra
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def pool(workers: int | None, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
+    """An executor, and how many tasks it runs at once."""
+    if workers is not None and workers < 1:
+        raise UsageError(f"workers is {workers}; it must be at least 1")
+    if scheduler:
+        with cluster(scheduler) as (executor, threads):
+            yield executor, workers or threads
+        return
+    executor = ThreadPoolExecutor(count := workers or core_count())
+    try:
+        yield executor, count
+    finally:
+        executor.shutdown(cancel_futures=True)
+        stop_idle_workers()
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    with needs_extra("cluster"):
+        from distributed import Client
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise UsageError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client:
+        client.wait_for_workers(1)
+        yield client.get_executor(pure=False), sum(client.nthreads().values())

@@ -1,0 +1,41 @@
+"""The commands that listen."""
+
+from typing import Annotated
+
+from typer import Option
+
+from bioroi.cli.arguments import Device, Models, Port, Run
+from bioroi.errors import needs_extra
+
+
+def review(out: Run, port: Port = 0) -> None:
+    """Correct the doubtful results in a browser."""
+    with needs_extra("web"):
+        from bioroi.web.listen import listen
+        from bioroi.web.review import review_app
+
+    listen(review_app(out), "127.0.0.1", port, "Review at")
+
+
+def serve(
+    port: Port = 8000,
+    host: Annotated[str, Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
+    token: Annotated[
+        str | None, Option(envvar="BIOROI_TOKEN", help="Clients send `Authorization: Bearer TOKEN`.")
+    ] = None,
+    model: Models = None,
+    device: Device = "cpu",
+    workers: Annotated[int | None, Option(min=1, help="Images in work at once. The default is one a core.")] = None,
+    queue: Annotated[int, Option(min=0, help="Requests that may wait. Any more get 503.")] = 64,
+    max_megabytes: Annotated[float, Option(min=0.001, help="A larger body gets 413.")] = 100,
+) -> None:
+    """Answer POST /extract, /segment and /detect over HTTP."""
+    with needs_extra("web"):
+        from bioroi.web.listen import check_exposure, listen
+        from bioroi.web.service import service_app
+
+    check_exposure(host, token)
+    app = service_app(
+        model, device=device, token=token, workers=workers, queue=queue, max_bytes=int(max_megabytes * 10**6)
+    )
+    listen(app, host, port, "Serving at")

@@ -1,0 +1,1 @@
+"""The OUT folder: results, files and review decisions, safe against a kill."""

@@ -1,0 +1,1 @@
+"""The service and the review page. Needs the `web` extra."""
