@@ -64,7 +64,8 @@ def kept(engine: type[Engine], model: ModelNames, device: str, threads: int) -> 
     names = names_in(model)
     configs = (Path(name, "config.json") for name in names)
     versions = tuple(config.read_bytes() for config in configs if config.is_file())
-    made: Engine = _make(engine, names[0] if len(names) == 1 else names or None, versions, device, threads)
+    key: Any = engine, names[0] if len(names) == 1 else names or None
+    made: Engine = _make(*key, versions, device, threads)
     return made
 
 

@@ -20,7 +20,7 @@ def captures() -> Iterator[tuple[str, bytes]]:
         ("right-slap-three-fingers", 13, {"missing": (4,)}),
         ("thumbs", 15, {}),
     ):
-        yield f"{name}.png", encode(slaps.slap(rng, position, skin, **settings).pixels, dpi=500)  # type: ignore[arg-type]
+        yield f"{name}.png", encode(slaps.slap(rng, position, skin, **settings).pixels, dpi=500)
     for number in (1, 2):
         yield f"print-{number}.png", encode(degrade(rng, cards.fingerprint(rng)[0]), dpi=500)
         yield f"rolled-print-{number}.png", encode(cards.fingerprint(rng, card=True)[0], dpi=500)

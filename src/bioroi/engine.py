@@ -42,7 +42,7 @@ class Engine:
             region = fingerprint.region_of(found)
             return Extraction(
                 capture,
-                region and FINGERPRINT,
+                FINGERPRINT if region else None,
                 (region,) if region else (),
                 found.reasons,
                 found.model,

@@ -91,7 +91,7 @@ class Box(NamedTuple):
 def inverse(matrix: Floats) -> Floats:
     """The inverse of a 2x3 affine map."""
     (a, b, x), (c, d, y) = matrix.tolist()
-    return np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]) / float(a * d - b * c)
+    return np.asarray(np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]) / (a * d - b * c))
 
 
 def turn_between(a: float, b: float) -> float:

@@ -61,7 +61,7 @@ class Extractor:
         size: int | None = None,
         margin: float | None = None,
     ) -> Extraction:
-        """`position` and `missing` are ANSI/NIST codes. `size` and `margin` shape crops other than fingers and irises."""
+        """`position` and `missing` are ANSI/NIST codes. `size` and `margin` apply to all but fingers and irises."""
         capture = as_capture(image, dpi=dpi, position=position, missing=missing)
         wanted, cropping = self.detector.checked(traits), Cropping(size, margin)
         pixels = prepare.grey(capture.pixels)
@@ -85,7 +85,8 @@ class Extractor:
         )
 
     def _regions(self, capture: Capture, pixels: Pixels, wanted: Sequence[str]) -> list[Region]:
-        detector, regions = self.detector, []
+        detector = self.detector
+        regions: list[Region] = []
         for candidate in detector.distinct(detector.refine(pixels, detector.find(pixels, wanted))):
             region = detector.region(candidate)
             is_expected = region.trait == SLAP_FINGER or (region.trait == capture.trait and not regions)

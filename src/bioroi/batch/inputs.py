@@ -22,7 +22,7 @@ class Input(NamedTuple):
 
 def each_input(names: Iterable[str | os.PathLike[str]], out: Path) -> Iterator[Input]:
     own = tuple(os.path.join(out, name, "") for name in OWNED)  # noqa: PTH118
-    for source in map(os.fspath, names):
+    for source in (os.fspath(name) for name in names):
         path = os.path.realpath(source)
         found = walk(source, path, {path}) if Path(path).is_dir() else [Input(source, path, True)]
         yield from (entry for entry in found if not f"{entry.path}{os.sep}".startswith(own))

@@ -4,7 +4,6 @@ import hashlib
 import os
 import pickle
 import signal
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -72,7 +71,7 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     cv2.setNumThreads(1)
     # Libraries print to standard output, so the replies get a copy of it to themselves.
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
 
     def reply(message: object) -> None:

@@ -13,7 +13,9 @@ Data = Annotated[list[Path], Argument(help="Labelled folders, COCO files or revi
 
 
 def train(
-    model: Annotated[str, Argument(help="segmenter or detector.")],
+    model: Annotated[
+        str, Argument(help="segmenter or detector, or a paper's: unet, runet, drunet, cgan, ccnet, ubsegnet.")
+    ],
     data: Data,
     out: Annotated[Path, Option("-o", "--out", help="The run's folder. The same command carries on after a kill.")],
     steps: Annotated[int | None, Option(min=1, help="Steps for each network. The default is the recipe's.")] = None,

@@ -29,8 +29,9 @@ def measure(extractor: Extractor, samples: Sequence[BoxSample]) -> dict[str, Any
             regions = [region.without_pixels() for region in extractor.extract(capture).regions]
             sources[sample.group].append(Scored(sample, regions, capture.width, capture.height))
             advance("")
-    crowds = [name for name, images in sources.items() if is_crowd(images)] if len(sources) > 1 else []
-    images = [image for name in sources if name not in crowds for image in sources[name]] or sum(sources.values(), [])
+    crowds = [name for name, images in sources.items() if is_crowd(images)]
+    crowds = crowds if len(crowds) < len(sources) else []
+    images = [image for name in sources if name not in crowds for image in sources[name]]
     traits, pairs = by_trait(images), [pair for image in images for pair in image.pairs(0.5)]
     return {
         "kind": "detector",

@@ -126,4 +126,5 @@ def accuracy_plot(figures: dict[str, Any]) -> str:
         )
         parts.append(f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>')
         parts.append(f'<text x="555" y="{34 + 20 * index}" fill="{colour}">{escape(trait)}</text>')
-    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 660 380" font-family="sans-serif" font-size="13">{"".join(parts)}</svg>\n'
+    opening = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 660 380" font-family="sans-serif" font-size="13">'
+    return f"{opening}{''.join(parts)}</svg>\n"

@@ -9,6 +9,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import cv2
 
@@ -80,19 +81,16 @@ def binary_image(record: bytes, kind: int, header: Fields) -> Capture:
 
 def tagged_image(fields: Fields, data: bytes, kind: int) -> Capture:
     width, height, units, across, down = (number(fields.get(field)) or 0 for field in range(6, 11))
-    if kind == 10:
-        declared, depth = (
-            {"trait": FACE if b"FACE" in fields.get(3, b"") else None},
-            8 if fields.get(12) == b"GRAY" else 24,
-        )
-    else:
-        declared, depth = declarations(fields, kind), number(fields.get(12)) or 8
+    declared = declarations(fields, kind)
+    depth = (number(fields.get(12)) or 8) if kind != 10 else 8 if fields.get(12) == b"GRAY" else 24
     layout = Raw(width, height, 16 if 8 < depth < 16 else depth)
     is_raw = fields.get(11, b"NONE").strip().upper() in (b"NONE", b"0")
     return records.payload(data, layout, is_raw=is_raw, dpi=resolution.from_scale(units, across, down), **declared)
 
 
-def declarations(fields: Fields, kind: int) -> dict[str, object]:
+def declarations(fields: Fields, kind: int) -> dict[str, Any]:
+    if kind == 10:
+        return {"trait": FACE if b"FACE" in fields.get(3, b"") else None}
     if kind == 17:
         return {"trait": IRIS, **records.eye(number(fields.get(3)))}
     position = number(fields.get(13))

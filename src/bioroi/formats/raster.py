@@ -59,7 +59,7 @@ def entries(data: bytes, name: str) -> Iterator[Entry]:
     page = 0
     while True:
         # Bit 0 of a TIFF page's subfile type marks a thumbnail of another page.
-        if page == 0 or not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) == 1:
+        if page == 0 or image.tag_v2.get(ExifTags.Base.NewSubfileType) != 1:
             yield partial(decode, image, data, name)
         if name != "TIFF":
             return

@@ -22,10 +22,8 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 ImageLike: TypeAlias = Source | Image.Image | Array | Capture
 RawLike: TypeAlias = str | tuple[int, ...]
 
-IMAGE_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in ["png", "jpg", "jpeg", "jfif", "tif", "tiff", "bmp", "pgm", "ppm", "pbm", "pnm", "webp", "jp2", "j2k", "jpx", "j2c", "wsq", "heic", "heif", "an2", "eft", "nist", "ebts"]
-)
+_SUFFIXES = ".png .jpg .jpeg .jfif .tif .tiff .bmp .pgm .ppm .pbm .pnm .webp .jp2 .j2k .jpx .j2c .wsq .heic .heif"
+IMAGE_SUFFIXES = frozenset([*_SUFFIXES.split(), ".an2", ".eft", ".nist", ".ebts"])
 SIGNATURE_BYTES = 64
 
 
@@ -35,7 +33,7 @@ def read(
     """Every image in a file, given its path or its bytes.
 
     `raw` is the layout of a headerless dump, as "256x288x4" or (256, 288, 4). An image that cannot be decoded raises,
-    unless `on_error` is given: that is then called with the error, whose `index` says which image, and the rest is kept.
+    unless `on_error` is given. That is then called with the error, whose `index` names the image, and the rest is kept.
     """
     captures = []
     for found in each_capture(source, raw=raw):

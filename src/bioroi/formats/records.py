@@ -22,7 +22,8 @@ def payload(data: bytes, layout: Raw, *, is_raw: bool, dpi: float | None = None,
         capture = Capture(layout.decode(data))
     else:
         raise ReadError("the record's image is damaged, or in a compression that is not supported")
-    return replace(capture, **declared, **({"dpi": dpi, "dpi_source": "record"} if dpi else {}))
+    capture = replace(capture, **declared)
+    return replace(capture, dpi=dpi, dpi_source="record") if dpi else capture
 
 
 def friction_ridge(position: int | None) -> dict[str, Any]:

@@ -12,9 +12,9 @@ from bioroi.arrays import Floats, Pixels
 from bioroi.errors import UsageError
 from bioroi.formats import ImageLike, as_capture
 from bioroi.geometry import Bounds, Box, Circle, area, iou, overlap, turn_between
-from bioroi.inference import cells, prepare
+from bioroi.inference import cells, prepare, ubsegnet
 from bioroi.inference.model import DETECTOR, Model, ModelName, Network
-from bioroi.values import FINGERPRINT, OVAL_TRAITS, RIDGE_TRAITS, TRAITS, Region
+from bioroi.values import FINGERPRINT, OVAL_TRAITS, RIDGE_TRAITS, SLAP_FINGER, TRAITS, Region
 
 LEAST_SCORE = 0.4
 LEAST_HEAT = -1.75
@@ -44,12 +44,12 @@ class Detector:
     def __init__(self, model: ModelName | Model | None = None, *, device: str = "cpu", threads: int = 1) -> None:
         self.model = Model.of_kind(model, DETECTOR)
         self.traits: tuple[str, ...] = tuple(self.model.config["traits"])
-        self._machine = device, threads
+        self._machine, self._is_ubsegnet = (device, threads), self.model.config["architecture"] == "ubsegnet"
         self._finder = Network(self.model.folder / "finder.onnx", device, threads)
 
     @cached_property
-    def _refiner(self) -> Network:
-        return Network(self.model.folder / "refiner.onnx", *self._machine)
+    def _second(self) -> Network:
+        return Network(self.model.folder / ("heads.onnx" if self._is_ubsegnet else "refiner.onnx"), *self._machine)
 
     def detect(self, image: ImageLike, traits: Iterable[str] | None = None) -> tuple[Region, ...]:
         """The finder's regions, best first. `extract` gives tighter boxes and fewer false ones."""
@@ -66,11 +66,27 @@ class Detector:
 
     def find(self, pixels: Pixels, traits: Sequence[str]) -> list[Candidate]:
         height, width = pixels.shape
-        factor = cells.FINDER_SIDE / math.sqrt(height * width)
-        across, down = (32 * min(max(round(side * factor / 32), 1), 24) for side in (width, height))
+        factor = self.model.config["side"] / math.sqrt(height * width)
+        across, down = (32 * min(max(round(side * factor / 32), 1), 40) for side in (width, height))
         image = prepare.as_batch(prepare.standardise(prepare.resample(pixels, across, down)))
-        heat, values, samples = (output[0] for output in self._finder(image))
         to_image = np.array([[width / across, 0, 0], [0, height / down, 0]])
+        found = (self._from_proposals if self._is_ubsegnet else self._from_heat)(image, traits)
+        return self.distinct((candidate.moved(to_image) for candidate in found), across_traits=False)
+
+    def _from_proposals(self, image: Floats, traits: Sequence[str]) -> list[Candidate]:
+        boxes = ubsegnet.boxes_in(image, self._finder, self._second, self.model.config["side"])
+        found = [
+            Candidate(self.traits[i], box, Circle(box.x, box.y, box.size / 5), 0.0, (logit,)) for i, box, logit in boxes
+        ]
+        fingers = [candidate.box for candidate in found if candidate.trait == SLAP_FINGER and candidate.logits[0] > 0]
+        return [
+            c
+            for c in found
+            if c.trait in traits and not (c.trait == SLAP_FINGER and ubsegnet.is_below_another(c.box, fingers))
+        ]
+
+    def _from_heat(self, image: Floats, traits: Sequence[str]) -> list[Candidate]:
+        heat, values, samples = (output[0] for output in self._finder(image))
         peaks = [
             (channel, *peak)
             for channel, trait in enumerate(self.traits)
@@ -78,12 +94,11 @@ class Detector:
             for peak in peaks_of(heat[channel])
         ]
         peaks = sorted(peaks, key=lambda peak: -heat[peak])[:MOST_CANDIDATES]
-        found = [self._read(heat, values, samples, *peak).moved(to_image) for peak in peaks]
-        return self.distinct(found, across_traits=False)
+        return [self._read(heat, values, samples, *peak) for peak in peaks]
 
     def refine(self, pixels: Pixels, found: Sequence[Candidate]) -> list[Candidate]:
         """Look again at each candidate, upright and enlarged, and once more at those that this moved far."""
-        if not self.model.config.get("has_refiner", True):
+        if self._is_ubsegnet:
             return list(found)
         # A print's outline comes from the segmenter.
         rough = [candidate for candidate in found if candidate.trait != FINGERPRINT]
@@ -104,7 +119,7 @@ class Detector:
             for c, window in zip(found, windows, strict=True)
         ]
         refined = []
-        for candidate, window, *outputs in zip(found, windows, *self._refiner(np.stack(crops)[:, None]), strict=True):
+        for candidate, window, *outputs in zip(found, windows, *self._second(np.stack(crops)[:, None]), strict=True):
             channel = self.traits.index(candidate.trait)
             row, column = np.unravel_index(np.argmax(outputs[0][channel] + CENTRE_PULL), CENTRE_PULL.shape)
             seen = self._read(outputs[0], outputs[1], outputs[2], channel, int(row), int(column)).moved(

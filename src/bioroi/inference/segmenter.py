@@ -124,9 +124,10 @@ class Segmenter:
     def _passes(self, image: Floats, samples: int, seed: int) -> tuple[Floats, Floats, None]:
         """One pass for each dropout mask. The masks are drawn here, since dropout inside ONNX repeats itself."""
         rate, channels = self.model.config["dropout_rate"], self.model.config["dropout_channels"]
-        masks = ((np.random.default_rng(seed).random((samples, 1, channels)) >= rate) / (1 - rate)).astype(np.float32)
+        rng, shape = np.random.default_rng(seed), (1, channels, image.shape[2] // 16, image.shape[3] // 16)
         total = squares = np.zeros(())
-        for mask in masks:
+        for _ in range(samples):
+            mask = (rng.integers(0, 256, shape, np.uint8) >= 256 * rate) * np.float32(1 / (1 - rate))
             probability = self._network(image, mask)[0][0, 0].astype(np.float64)
             total, squares = total + probability, squares + probability**2
         variance = np.maximum(squares / samples - (total / samples) ** 2, 0)

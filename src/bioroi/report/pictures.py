@@ -24,15 +24,15 @@ HOTTEST = 90
 
 
 def heat_table() -> Array:
-    """Levels to premultiplied RGBA, from a faint blue for certain to a strong red for uncertain."""
+    """Levels to RGBA, from a faint blue for certain to a strong red for uncertain."""
     heat = np.minimum(np.arange(256) / HOTTEST, 1) ** 0.7
-    colours = cv2.applyColorMap(np.uint8(25 + 215 * heat)[None], cv2.COLORMAP_TURBO)[..., ::-1]  # type: ignore[call-overload]
+    colours = cv2.applyColorMap((25 + 215 * heat).astype(np.uint8)[None], cv2.COLORMAP_TURBO)[..., ::-1]
     opacity = (0.16 + 0.55 * np.minimum(heat * 2, 1))[None, :, None]
-    return np.concatenate([colours * opacity, 255 * opacity], axis=2).astype(np.uint8)
+    return np.concatenate([colours, 255 * opacity], axis=2).astype(np.uint8)
 
 
 HEAT = heat_table()
-TINT, SHADE = np.ascontiguousarray(HEAT[..., :3]), np.ascontiguousarray(255 - HEAT[..., 3])
+TINT, SHADE = (HEAT[..., :3] * (HEAT[..., 3:] / 255)).astype(np.uint8), 255 - HEAT[..., 3]
 
 
 def picture(capture: Capture, regions: tuple[Region, ...], side: int) -> Pixels:

@@ -29,9 +29,9 @@ class Drawn:
     trait: str
     box: Box
     position: int | None = None
-    mask: Mask | None = None
-    """Of the whole image."""
     pupil: Circle | None = None
+    is_moved: bool = False
+    """A slap finger's box now covers ridges that the mask never did, so its mask is made afresh."""
 
 
 def capture_of(record: Record) -> Capture:
@@ -69,9 +69,10 @@ def reject(out: Out, record: Record) -> None:
     Decisions(out).save(record, REJECTED, {"regions": [], "fingers_found": 0, "finger_segments": []})
 
 
-def correct(out: Out, record: Record, drawings: Sequence[Drawn], segmenter: Segmenter) -> None:
+def correct(out: Out, record: Record, drawings: Sequence[Drawn], painted: Mask | None, segmenter: Segmenter) -> None:
     capture, options = capture_of(record), Options.from_json(record["options"])
-    regions = tuple(filter(None, (region_of(drawn, capture, options, segmenter) for drawn in drawings)))
+    check_drawings(drawings, painted, capture)
+    regions = tuple(filter(None, (region_of(drawn, painted, capture, options, segmenter) for drawn in drawings)))
     codes = [region.position for region in regions if region.trait == SLAP_FINGER and region.position]
     hands = [position for position, fingers in SLAP_FINGERS.items() if codes and set(codes) <= set(fingers)]
     position = hands[0] if hands else next((r.position for r in regions if r.trait == FINGERPRINT), None)
@@ -82,12 +83,17 @@ def correct(out: Out, record: Record, drawings: Sequence[Drawn], segmenter: Segm
     Decisions(out).save(record, CORRECTED, decided)
 
 
-def region_of(drawn: Drawn, capture: Capture, options: Options, segmenter: Segmenter) -> Region | None:
-    """A print's box follows its mask, and a print whose mask was erased is no region."""
+def region_of(
+    drawn: Drawn, painted: Mask | None, capture: Capture, options: Options, segmenter: Segmenter
+) -> Region | None:
+    """A print's box follows its mask, and a print whose mask was erased is no region.
+
+    `painted` is the ridge mask of the whole image. Without it, the segmenter supplies the masks.
+    """
     region = Region(drawn.trait, 1.0, drawn.box, 0.0, position=drawn.position)
     if drawn.trait == FINGERPRINT:
-        mask = drawn.mask if drawn.mask is not None else segmenter.segment(capture).mask & inside(drawn.box, capture)
-        if not (box := fingerprint.bounds(checked(mask, capture))):
+        mask = segmenter.segment(capture).mask & inside(drawn.box, capture) if painted is None else painted
+        if not (box := fingerprint.bounds(mask)):
             return None
         region = replace(region, box=box, segmentation=certain(capture, mask))
     elif drawn.trait == IRIS:
@@ -98,21 +104,22 @@ def region_of(drawn: Drawn, capture: Capture, options: Options, segmenter: Segme
     region = Cropping(options.size, options.margin).cut(region, capture.pixels)
     if drawn.trait == SLAP_FINGER and region.crop is not None and region.crop_box:
         finger = Capture(region.crop, capture.dpi)
-        mask = (
-            segmenter.segment(finger).mask
-            if drawn.mask is None
-            else in_crop(checked(drawn.mask, capture), region.crop_box)
-        )
-        region = replace(region, segmentation=certain(finger, mask))
+        own = None if painted is None or drawn.is_moved else in_crop(painted, region.crop_box)
+        region = replace(region, segmentation=certain(finger, segmenter.segment(finger).mask if own is None else own))
     return region
 
 
-def checked(mask: Mask, capture: Capture) -> Mask:
-    if mask.shape != capture.pixels.shape[:2]:
+def check_drawings(drawings: Sequence[Drawn], mask: Mask | None, capture: Capture) -> None:
+    if mask is not None and mask.shape != capture.pixels.shape[:2]:
         raise UsageError(
             f"the mask is {mask.shape[1]}x{mask.shape[0]}, but the image is {capture.width}x{capture.height}"
         )
-    return mask
+    if sum(drawn.trait == FINGERPRINT for drawn in drawings) > 1:
+        raise UsageError(
+            "an image has one fingerprint region: paint all of its ridges into that one, or use slap_finger"
+        )
+    if any(max(drawn.box.width, drawn.box.height) > 3 * max(capture.width, capture.height) for drawn in drawings):
+        raise UsageError("a box is more than three times the size of the image")
 
 
 def certain(capture: Capture, mask: Mask) -> Segmentation:

@@ -12,7 +12,8 @@ from bioroi.store.folder import Record, check_format, digest
 
 SCHEMA = """
 PRAGMA journal_mode = OFF;
-CREATE TABLE results (start INTEGER PRIMARY KEY, file, image, stamp, failed, doubt, trait, reasons, is_current DEFAULT 1);
+CREATE TABLE results
+    (start INTEGER PRIMARY KEY, file, image, stamp, failed, doubt, trait, reasons, is_current DEFAULT 1);
 CREATE INDEX by_file ON results (file);
 """
 

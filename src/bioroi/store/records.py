@@ -1,4 +1,4 @@
-"""Results as JSON. Where the files go is the caller's business: to disk in a batch, and into the reply in the service."""
+"""Results as JSON. The caller says where the files go: to disk in a batch, and into the reply in the service."""
 
 from collections.abc import Callable
 

@@ -29,8 +29,8 @@ def fingerprint(rng: Generator, *, card: bool = False) -> tuple[Pixels, Mask]:
     """A whole capture at 500 dpi and its exact mask. A card has captions, rules and handwriting."""
     source = impression(rng, rolled=card)
     height, width = (int(side * rng.uniform(1.25, 1.45)) for side in source.ink.shape)
-    centre = rng.uniform(0.47, 0.53, 2) * (width, height)
-    layer = place(source, Box(*centre, source.ink.shape[1], source.ink.shape[0], rng.normal(0, 0.1)), height, width)
+    x, y = rng.uniform(0.47, 0.53, 2) * (width, height)
+    layer = place(source, Box(x, y, source.ink.shape[1], source.ink.shape[0], rng.normal(0, 0.1)), height, width)
     pixels = clutter.stamp(clutter.paper(rng, height, width), layer.ink, rng.uniform(0.7, 1))
     if card:
         ink = clutter.markings(rng, height, width)

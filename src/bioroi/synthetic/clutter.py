@@ -36,11 +36,11 @@ def caption(rng: Generator, ink: Pixels, x: int, y: int, size: float, lines: int
         words = " ".join(rng.choice(WORDS, rng.integers(2, 6))) if lines == 1 and rng.random() < 0.7 else letters
         top = y + round(line * size * 1.35)
         if rng.random() < 0.4:
-            font, weight = int(rng.integers(0, 8)), int(rng.integers(1, 2 + size // 10))
+            font, weight = int(rng.integers(0, 8)), int(rng.integers(1, 2 + int(size) // 10))
             cv2.putText(ink, words, (x, top + int(size)), font, size / 26, (255,), weight)
         elif (strip := ink[max(top, 0) : max(top + int(size * 1.4), 0)]).size:
             picture = Image.fromarray(strip)
-            bold = int(rng.integers(0, 1 + size // 16))
+            bold = int(rng.integers(0, 1 + int(size) // 16))
             face = ImageFont.load_default(round(size))
             ImageDraw.Draw(picture).text((x, 0), words[: int(2 * ink.shape[1] / size)], 255, face, stroke_width=bold)
             strip[:] = np.asarray(picture)

@@ -37,4 +37,4 @@ def scanner_light(rng: Generator, pixels: Pixels, cover: Pixels, focus: Box) -> 
     side = max(int(focus.size * rng.uniform(0.1, 0.4)), 1)
     roundness = (cv2.blur(cover, (side, side)) / np.float32(255)) ** rng.uniform(0, 2)
     sharp = cv2.addWeighted(pixels, 1 + (boost := rng.uniform(0, 2.5)), cv2.blur(pixels, (5, 5)), -boost, 0)
-    return to_pixels(sharp * falloff * roundness * (1 + 0.06 * field(rng, *pixels.shape, max(focus.size / 2, 2))))
+    return to_pixels(sharp * falloff * roundness * (1 + 0.06 * field(rng, y.size, x.size, max(focus.size / 2, 2))))

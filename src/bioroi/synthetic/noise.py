@@ -1,10 +1,15 @@
 """Random fields and the flaws of sensors."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from bioroi.arrays import Floats, Pixels
+
+Item = TypeVar("Item")
 
 
 def field(rng: Generator, height: int, width: int, grain: float) -> Floats:
@@ -55,3 +60,7 @@ def degrade(rng: Generator, pixels: Pixels, *, blurriest: float = 1.2) -> Pixels
         encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(20, 80))])[1]
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
     return pixels
+
+
+def one_of(rng: Generator, items: Sequence[Item]) -> Item:
+    return items[int(rng.integers(len(items)))]

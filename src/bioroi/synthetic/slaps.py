@@ -12,7 +12,7 @@ from bioroi.geometry import Box, area, clip
 from bioroi.inference.prepare import NATIVE_DPI, rescale
 from bioroi.synthetic import clutter, prints
 from bioroi.synthetic.cards import place
-from bioroi.synthetic.noise import field, grid, to_pixels
+from bioroi.synthetic.noise import field, grid, one_of, to_pixels
 from bioroi.synthetic.prints import Impression
 from bioroi.traits import hand
 from bioroi.values import SLAP_FINGERS
@@ -69,7 +69,10 @@ def layout(rng: Generator, position: int) -> list[Box]:
     if position == 15:
         gap, splay = rng.uniform(0.8, 1.9), rng.normal(0, 0.15)
         sizes = hand.THUMB_SIZE * size * rng.normal(1, 0.05, (2, 2))
-        return [Box(side * gap / 2, rng.normal(0, 0.08), *sizes[i], side * splay) for i, side in enumerate((-1, 1))]
+        return [
+            Box(side * gap / 2, rng.normal(0, 0.08), sizes[i, 0], sizes[i, 1], side * splay)
+            for i, side in enumerate((-1, 1))
+        ]
     sizes = hand.FINGER_SIZES * size * rng.normal(1, (0.05, 0.09), (4, 2))
     spread = max(rng.normal(-0.3, 0.9), -1)
     steps = size * (hand.STEPS + hand.STEP_SPREADS * rng.normal((spread, 0), (0.25, 1), (3, 2)))
@@ -77,7 +80,7 @@ def layout(rng: Generator, position: int) -> list[Box]:
     centres = np.vstack([(0, 0), np.cumsum(steps, axis=0)])
     centres -= (centres.min(axis=0) + centres.max(axis=0)) / 2
     angles = (np.arange(4) - 1.5) * 0.04 * (spread + 0.8) + rng.normal(0, 0.025, 4)
-    right = [Box(*centres[i], *sizes[i], angles[i]) for i in range(4)]
+    right = [Box(*row) for row in np.column_stack([centres, sizes, angles])]
     return right if position == 13 else [box._replace(x=-box.x, angle=-box.angle) for box in reversed(right)]
 
 
@@ -101,7 +104,7 @@ def slap(
     is_flat = gap < 0.06 and lower > 0.5 and rng.random() < 0.6
 
     def press(parts: Sequence[Impression], box: Box, strength: float) -> None:
-        source = parts[rng.integers(len(parts))]
+        source = one_of(rng, parts)
         layer = place(source, box, height, width).ink
         darkness = weight * strength * 110 / max(cv2.mean(source.ink, source.mask.view(np.uint8))[0], 50)
         np.maximum(ink, cv2.convertScaleAbs(layer, alpha=darkness), out=ink)

@@ -12,6 +12,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from bioroi.errors import UsageError
 from bioroi.files import write_atomically
 
 WEIGHTS = "weights.safetensors"
@@ -47,5 +48,10 @@ def save_weights(networks: nn.Module, folder: Path) -> None:
     write_atomically(folder / WEIGHTS, safetensors.torch.save(tensors))
 
 
-def load_weights(folder: Path) -> dict[str, Tensor]:
-    return safetensors.torch.load_file(folder / WEIGHTS)
+def load_weights(networks: nn.Module, folder: Path) -> None:
+    """An output layer may have more rows than were saved: those of traits that are new."""
+    state, saved = networks.state_dict(), safetensors.torch.load_file(folder / WEIGHTS)
+    if state.keys() != saved.keys() or any(state[name].shape[1:] != tensor.shape[1:] for name, tensor in saved.items()):
+        raise UsageError(f"the weights in {folder} are for other settings of this architecture")
+    for name, tensor in saved.items():
+        state[name][tuple(map(slice, tensor.shape))] = tensor

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from torch import nn
 
 from bioroi.datasets.folders import Labelled
+from bioroi.errors import UsageError
 from bioroi.inference.model import Model
 from bioroi.training.loop import Lesson
+
+Value = TypeVar("Value", int, float, str)
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,17 @@ class Job:
     seed: int = 0
     init: Model | None = None
     settings: dict[str, str] = field(default_factory=dict)
+
+    def setting(self, name: str, default: Value) -> Value:
+        try:
+            return type(default)(self.settings.get(name, default))
+        except ValueError as error:
+            raise UsageError(f"{name} is {self.settings[name]!r}; it must be a number, such as {default}") from error
+
+    @property
+    def wants_pretrained_backbone(self) -> bool:
+        """ImageNet weights are downloaded unless there is a model to start from, or the user declines them."""
+        return not self.init and self.settings.get("backbone_weights") != "none"
 
 
 class Recipe(Protocol):

@@ -19,7 +19,12 @@ from bioroi.inference.model import SEGMENTER, Model, ModelName
 from bioroi.training import loop
 from bioroi.training.job import Job, Recipe
 
-RECIPES = {"segmenter": "segmenter.recipe.SegmenterRecipe", "detector": "detector.recipe.DetectorRecipe"}
+RECIPES = {
+    "segmenter": "segmenter.recipe.SegmenterRecipe",
+    "detector": "detector.recipe.DetectorRecipe",
+    **dict.fromkeys(("unet", "runet", "drunet", "cgan", "ccnet"), "papers.segmenters.PaperSegmenterRecipe"),
+    "ubsegnet": "papers.detectors.UBSegNetRecipe",
+}
 
 
 def train(

@@ -98,7 +98,7 @@ def shape_cost(position: int, slots: Sequence[int], places: Floats, width: float
     cost = min(0.5 * (math.log(width / dpi / usual_width) / 0.13) ** 2, 3) if dpi else 0.0
     if len(slots) == 1:
         # A lone finger is told only by its side of the platen.
-        return cost + 0.5 * abs(inches[0, 0] - 0.7 * (slots[0] - (len(SLAP_FINGERS[position]) - 1) / 2))
+        return cost + 0.5 * abs(float(inches[0, 0]) - 0.7 * (slots[0] - (len(SLAP_FINGERS[position]) - 1) / 2))
     if position == THUMBS:
         return cost + misfit(float(inches[1, 1] - inches[0, 1]) / 0.2)
     if position == 14:

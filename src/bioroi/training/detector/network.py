@@ -70,7 +70,7 @@ class Detector(nn.Module):
         logits, said = self.heat(heat_features), self.box(F.dropout2d(box_features, DROPOUT, self.training))
         focal = F.binary_cross_entropy_with_logits(logits, heat, reduction="none") * (logits.sigmoid() - heat) ** 2
         boxes = F.smooth_l1_loss(said, values, beta=0.02, reduction="none")
-        return ((focal * weight).sum() + (boxes * value_weight).sum()) / len(image)
+        return (torch.sum(focal * weight) + torch.sum(boxes * value_weight)) / len(image)
 
     def deployed(self) -> nn.Module:
         return Deployed(self).eval()

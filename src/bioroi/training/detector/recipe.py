@@ -11,6 +11,7 @@ from torch import nn
 from bioroi.arrays import Array
 from bioroi.inference import cells
 from bioroi.inference.model import DETECTOR
+from bioroi.synthetic.noise import one_of
 from bioroi.training import export
 from bioroi.training.detector import scenes, targets
 from bioroi.training.detector.network import Detector
@@ -21,7 +22,7 @@ from bioroi.training.optimiser import muon_and_adam
 from bioroi.values import FACE, FINGERPRINT, TRAITS
 
 FINDER, REFINER = "finder", "refiner"
-STEPS = {FINDER: 12_000, REFINER: 10_000}
+STEPS = {FINDER: 12_000, REFINER: 14_000}
 FINE_TUNING_STEPS = 300
 BATCH = {FINDER: 16, REFINER: 40}
 CANVASES = {FINDER: [(224, 224), (192, 256), (192, 256), (256, 192)], REFINER: [(cells.REFINER_SIDE,) * 2]}
@@ -43,14 +44,11 @@ class DetectorRecipe:
     def __init__(self, architecture: str, job: Job) -> None:
         self.job = job
         self.traits, self.oriented = traits_of(job)
-        pretrained = not job.init and job.settings.get("backbone_weights") != "none"
+        pretrained = job.wants_pretrained_backbone
         self.detectors = {name: Detector(len(self.traits), pretrained=pretrained) for name in STEPS}
         self.networks = nn.ModuleDict(self.detectors)
         if job.init:
-            # A new trait adds a row to the heat layer, after the rows that are loaded.
-            state = self.networks.state_dict()
-            for name, tensor in export.load_weights(job.init.folder).items():
-                state[name][tuple(map(slice, tensor.shape))] = tensor
+            export.load_weights(self.networks, job.init.folder)
 
     @cached_property
     def views(self) -> Views:
@@ -62,10 +60,10 @@ class DetectorRecipe:
 
     def lesson(self, name: str) -> Lesson:
         network, view = self.detectors[name], self.views.whole if name == FINDER else self.views.close
-        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        network.to(memory_format=torch.channels_last)
 
         def batch(rng: Generator) -> tuple[Array, ...]:
-            size = CANVASES[name][rng.integers(len(CANVASES[name]))]
+            size = one_of(rng, CANVASES[name])
             return targets.batch(rng, view, size, BATCH[name], self.traits, self.oriented)
 
         backbone, neck, heads = (5e-5, 2e-4, 2e-3) if self.job.init else (1.2e-3, 2.5e-3, 2.5e-3)
@@ -76,8 +74,8 @@ class DetectorRecipe:
 
     def export(self, folder: Path) -> dict[str, Any]:
         for name, network in self.detectors.items():
-            network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+            network.to(memory_format=torch.contiguous_format)
             free = (2, 3) if name == FINDER else (0,)
             example = torch.zeros(1 if name == FINDER else 2, 1, *CANVASES[name][-1])
             export.to_onnx(network.deployed(), folder / f"{name}.onnx", [example], [free])
-        return {"traits": self.traits, "oriented": self.oriented}
+        return {"traits": self.traits, "oriented": self.oriented, "side": cells.FINDER_SIDE}

@@ -14,7 +14,7 @@ from bioroi.geometry import Box, area, clip, inverse
 from bioroi.inference import cells
 from bioroi.inference.prepare import cut, resample
 from bioroi.synthetic import hands
-from bioroi.synthetic.noise import degrade, field, log_uniform, to_pixels
+from bioroi.synthetic.noise import degrade, field, log_uniform, one_of, to_pixels
 from bioroi.training.detector.scenes import NOTHING, Library, Scene
 from bioroi.values import EAR, FACE, FINGERPRINT, IRIS, KNUCKLE, PALM, RIDGE_TRAITS, SLAP_FINGER
 
@@ -34,12 +34,12 @@ class Views:
         trait = traits[choose(rng, [SHARES.get(trait, 2.0) for trait in traits])]
         scene = self.scene(rng, trait)
         labels = [label for label in scene.labels if label.trait == trait and not label.ignore]
-        return trait, scene, labels[rng.integers(len(labels))] if labels else None
+        return trait, scene, one_of(rng, labels) if labels else None
 
     def scene(self, rng: Generator, trait: str) -> Scene:
         sources = list(self.library[trait].values())
         scenes = sources[choose(rng, [len(source) ** 0.4 for source in sources])]
-        return scenes[rng.integers(len(scenes))]
+        return one_of(rng, scenes)
 
     def whole(self, rng: Generator, height: int, width: int) -> Scene:
         """What the finder sees: most of a picture, or one region at any size."""
@@ -75,7 +75,7 @@ class Views:
         angle = box.angle + rng.normal(0, 0.16) if trait in self.oriented else self.turn(rng, trait)
         if focus.oriented and rng.random() < 0.2:
             angle += math.pi if rng.random() < 0.7 else rng.uniform(-math.pi, math.pi)
-        zoom = math.exp(rng.normal(0, 0.16))
+        zoom = math.exp(rng.normal(0, 0.12) if rng.random() < 0.75 else rng.normal(-0.05, 0.3))
         window = cells.refiner_window(Box(x, y, box.width * zoom, box.height * zoom, angle))
         return self.render(rng, scene, focus, window, height, width)
 

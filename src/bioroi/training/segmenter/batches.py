@@ -13,7 +13,7 @@ from bioroi.geometry import Box
 from bioroi.inference import prepare
 from bioroi.synthetic import clutter, prints
 from bioroi.synthetic.cards import place
-from bioroi.synthetic.noise import degrade, field, log_uniform, to_pixels
+from bioroi.synthetic.noise import degrade, field, log_uniform, one_of, to_pixels
 
 Example = tuple[Pixels, Mask, float]
 """An image, its mask, and the print's size relative to 500 dpi."""
@@ -27,8 +27,19 @@ STEERING_WEIGHT = 0.5
 
 
 class Batches:
-    def __init__(self, real: Sequence[tuple[Pixels, Mask]], photos: Sequence[Pixels], rim: int, seed: int) -> None:
+    def __init__(
+        self,
+        real: Sequence[tuple[Pixels, Mask]],
+        photos: Sequence[Pixels],
+        rim: int,
+        seed: int,
+        *,
+        scale: float = 1,
+        batch_pixels: int = BATCH_PIXELS,
+    ) -> None:
+        """`scale` shrinks the images, for a network that works below 500 dpi."""
         self.real, self.photos, self.rim, self.seed = real, photos, rim, seed
+        self.scale, self.batch_pixels = scale, batch_pixels
 
     @cached_property
     def lifted(self) -> list[prints.Impression]:
@@ -40,12 +51,10 @@ class Batches:
         return [prints.impression(rng, rolled=i % 2 == 0) for i in range(min(max(len(self.real) // 3, 8), 200))]
 
     def __call__(self, rng: Generator) -> tuple[Array, ...]:
-        height, width = (
-            min(side + -side % 32, LARGEST_CANVAS) for side in self.real[rng.integers(len(self.real))][0].shape
-        )
+        height, width = (min(side + -side % 32, LARGEST_CANVAS) for side in one_of(rng, self.real)[0].shape)
         if rng.random() < 0.06:
-            height, width = SMALL_CANVASES[rng.integers(len(SMALL_CANVASES))]
-        rows = [self.row(rng, height, width) for _ in range(min(BATCH_PIXELS // (height * width), 32))]
+            height, width = one_of(rng, SMALL_CANVASES)
+        rows = [self.row(rng, height, width) for _ in range(min(max(self.batch_pixels // (height * width), 2), 32))]
         return tuple(np.stack(column)[:, None].astype(np.float32) for column in zip(*rows, strict=True))
 
     def row(self, rng: Generator, height: int, width: int) -> tuple[Array, ...]:
@@ -59,6 +68,7 @@ class Batches:
             clutter.border(rng, pixels, mask)
         if rng.random() < 0.02 and mask.any():
             pixels = cv2.threshold(pixels, float(pixels[mask].mean()), 255, cv2.THRESH_BINARY)[1]
+        pixels = prepare.rescale(pixels, self.scale)
         sign = prepare.polarity(pixels) * (-1 if rng.random() < 0.08 else 1)
         image = prepare.standardise(prepare.pad(pixels, 1, self.rim)[0], sign) * log_uniform(rng, 0.85, 1.18)
         half = prepare.rescale(mask.astype(np.float32), 0.5)
@@ -69,7 +79,7 @@ class Batches:
         """A real capture, mostly with its own edges near the canvas's, as at inference."""
         scale = random_scale(rng)
         for _ in range(12 if rng.random() < 0.85 else 1):
-            pixels, mask = self.real[rng.integers(len(self.real))]
+            pixels, mask = one_of(rng, self.real)
             if all(
                 -48 < have * min(scale, 1) - want < 130 for have, want in zip(mask.shape, (height, width), strict=True)
             ):
@@ -99,7 +109,7 @@ class Batches:
         mask = np.zeros((height, width), bool)
         for reach in (0.4, 0.9)[: 1 + (rng.random() < 0.3)]:
             pool = self.lifted if rng.random() < 0.5 else self.generated
-            source = pool[rng.integers(len(pool))]
+            source = one_of(rng, pool)
             x, y = (0.5 + rng.uniform(-reach, reach, 2)) * (width, height)
             box = Box(x, y, source.ink.shape[1] * scale, source.ink.shape[0] * scale, rng.uniform(-3.2, 3.2))
             layer = place(source, box, height, width)
@@ -121,7 +131,7 @@ class Batches:
         return pixels, np.zeros((height, width), bool), 1.0
 
     def photo(self, rng: Generator, height: int, width: int) -> Pixels:
-        photo = self.photos[rng.integers(len(self.photos))]
+        photo = one_of(rng, self.photos)
         scale = log_uniform(rng, 0.65, 1.7)
         x, y = rng.uniform(0.3, 0.7, 2) * photo.shape[::-1]
         window = Box(x, y, width / scale, height / scale, rng.uniform(-3.2, 3.2) * (rng.random() < 0.4))

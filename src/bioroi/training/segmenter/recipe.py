@@ -26,7 +26,7 @@ class SegmenterRecipe:
         self.job, self.network = job, Segmenter()
         self.networks = nn.ModuleDict({"model": self.network})
         if job.init:
-            self.networks.load_state_dict(export.load_weights(job.init.folder))
+            export.load_weights(self.networks, job.init.folder)
 
     def steps(self, name: str) -> int:
         return self.job.steps or (FINE_TUNING_STEPS if self.job.init else STEPS)

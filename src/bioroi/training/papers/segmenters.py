@@ -1,0 +1,84 @@
+"""How the papers' segmenters are trained: on the default segmenter's data, with Adam."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from bioroi.errors import UsageError
+from bioroi.inference.model import SEGMENTER
+from bioroi.training import export
+from bioroi.training.job import Job
+from bioroi.training.loop import Lesson
+from bioroi.training.papers.base import PaperSegmenter
+from bioroi.training.papers.ccnet import CCNet
+from bioroi.training.papers.cgan import CGan
+from bioroi.training.papers.unets import DROPOUT, DRUnet, RUnet, UNet
+from bioroi.training.segmenter import data
+from bioroi.training.segmenter.batches import Batches
+
+STEPS, BATCH_PIXELS = 4_000, 500_000
+MOST_PIXELS = 3_000_000
+"""These networks keep every layer at full size, so larger images are shrunk to fit in memory."""
+ADAM: dict[str, dict[str, Any]] = {"cgan": {"lr": 2e-4, "betas": (0.5, 0.999)}, "ccnet": {"lr": 3e-4}}
+
+
+def build(architecture: str, job: Job) -> PaperSegmenter:
+    if architecture == "cgan":
+        return CGan(job.setting("width", 64))
+    if architecture == "ccnet":
+        return CCNet(job.setting("backbone", "resnet101"), pretrained=job.wants_pretrained_backbone)
+    return {"unet": UNet, "runet": RUnet, "drunet": DRUnet}[architecture]()
+
+
+class PaperSegmenterRecipe:
+    kind, settings = SEGMENTER, ("scale", "width", "backbone", "backbone_weights")
+
+    def __init__(self, architecture: str, job: Job) -> None:
+        self.architecture, self.job, self.scale = architecture, job, job.setting("scale", 1.0)
+        if self.scale not in (1, 0.5):
+            raise UsageError(f"scale is {self.scale}; it must be 1 or 0.5")
+        self.network = build(architecture, job)
+        self.networks = nn.ModuleDict({"model": self.network})
+        if job.init:
+            export.load_weights(self.networks, job.init.folder)
+
+    def steps(self, name: str) -> int:
+        return self.job.steps or STEPS
+
+    def lesson(self, name: str) -> Lesson:
+        job, network = self.job, self.network
+        prints, photos = data.prints_of(job.training.masks), data.photos_of(job.training.boxes)
+        batches = Batches(prints, photos, 0, job.seed, scale=self.scale, batch_pixels=BATCH_PIXELS)
+        settings = ADAM.get(self.architecture, {"lr": 2e-3})
+
+        def loss(image: Tensor, half_mask: Tensor, octave: Tensor, weight: Tensor) -> Tensor:
+            mask = F.interpolate(half_mask, image.shape[2:], mode="bilinear")
+            return network.loss(*fitted(image, mask, network.multiple), weight)
+
+        return Lesson(
+            name, network, batches, loss, [torch.optim.Adam(network.parameters(), **settings)], self.steps(name)
+        )
+
+    def export(self, folder: Path) -> dict[str, Any]:
+        network, path, unit = self.network, folder / "model.onnx", self.network.multiple
+        image = torch.zeros(1, 1, 2 * unit, 3 * unit)
+        config = {"multiple": unit, "rim": 0, "scale": self.scale, "most_pixels": MOST_PIXELS / self.scale**2}
+        if isinstance(network, DRUnet):
+            config |= {"dropout_rate": DROPOUT, "dropout_channels": (channels := network.mask_channels())}
+            export.to_onnx(network, path, [image, torch.ones(1, channels, 2, 3)], [(2, 3), (2, 3)])
+        else:
+            export.to_onnx(network, path, [image])
+        return config
+
+
+def fitted(image: Tensor, mask: Tensor, multiple: int) -> tuple[Tensor, Tensor]:
+    """A random crop whose sides are multiples, after padding a side that is shorter than one."""
+    both = torch.cat([image, mask], dim=1)
+    both = F.pad(both, (0, max(multiple - both.shape[3], 0), 0, max(multiple - both.shape[2], 0)), mode="replicate")
+    for axis in (2, 3):
+        spare = both.shape[axis] % multiple
+        both = both.narrow(axis, int(torch.randint(spare + 1, ())), both.shape[axis] - spare)
+    return both[:, :1], both[:, 1:]
