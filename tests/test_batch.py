@@ -129,6 +129,15 @@ def test_a_list_on_stdin_as_windows_saves_it(gallery, tmp_path):
     ]
 
 
+def test_results_appear_while_the_list_is_still_open(gallery, tmp_path):
+    with ExitStack() as stack:
+        process = started(stack, *COMMAND, "segment", "-", "-o", tmp_path / "out", stdin=subprocess.PIPE, text=True)
+        print(gallery / "101_1.png", file=process.stdin, flush=True)
+        wait_for_lines(tmp_path / "out", 1)
+        process.stdin.close()
+        assert process.wait(60) == 0
+
+
 def test_equal_names_do_not_collide_and_the_output_is_not_read_back(gallery):
     (gallery / "other").mkdir()
     shutil.copy(gallery / "102_1.png", gallery / "other/101_1.png")

@@ -10,15 +10,15 @@ import numpy as np
 
 from bioroi.arrays import Pixels
 from bioroi.formats import ImageLike, as_capture
-from bioroi.geometry import area, clip
+from bioroi.geometry import Box, area, clip, overlap
 from bioroi.inference import prepare
-from bioroi.inference.detector import LEAST_SCORE, Detector
+from bioroi.inference.detector import LEAST_SCORE, Candidate, Detector
 from bioroi.inference.model import DETECTOR, SEGMENTER, ModelNames, by_kind
 from bioroi.inference.segmenter import Segmenter, absence
-from bioroi.reasons import Reason
+from bioroi.reasons import Reason, holding
 from bioroi.traits import fingerprint, iris, slap
 from bioroi.traits.crops import Cropping
-from bioroi.values import FINGERPRINT, IRIS, PALM, RIDGE_TRAITS, SLAP_FINGER, Capture, Extraction, Region
+from bioroi.values import FINGERPRINT, IRIS, PALM, RIDGE_TRAITS, SLAP_FINGER, TRAITS, Capture, Extraction, Region
 
 LEAST_EXPECTED_SCORE = 0.1
 """For the trait that is declared, and for a finger beside others."""
@@ -26,6 +26,7 @@ SURE_SCORE, LOOSE_BOX, LEAST_VISIBLE = 0.75, 0.06, 0.75
 DOUBTFUL_FINGER_ERROR = 0.12
 LARGEST_PRINT, LARGEST_SLAP = 3.0, 7.0
 """Square inches of ridges. More is a palm or a whole card."""
+SMALL_SENSOR, ROOM = 400 * 400, 1.5
 
 
 class Findings(NamedTuple):
@@ -65,10 +66,11 @@ class Extractor:
         capture = as_capture(image, dpi=dpi, position=position, missing=missing)
         wanted, cropping = self.detector.checked(traits), Cropping(size, margin)
         pixels = prepare.grey(capture.pixels)
-        found = self._regions(capture, pixels, wanted)
+        found = self._refined(capture, pixels, self.detector.find(pixels, wanted))
         ridges = self._ridges(capture, pixels, found, wanted)
-        # Ink in the shape of a hand is not a photograph of one.
-        others = [] if Reason.OUTSIDE_TRAINING in ridges.reasons else [r for r in found if r.trait not in RIDGE_TRAITS]
+        # An inked hand is not a photograph of one, and a blot on a print is not a pupil.
+        is_ink = Reason.OUTSIDE_TRAINING in ridges.reasons
+        others = [r for r in found if r.trait not in RIDGE_TRAITS and not is_ink and not lies_on(r, ridges.regions)]
         regions = [r if r.crop is not None else cropping.cut(r, capture.pixels) for r in (*ridges.regions, *others)]
         regions.sort(key=lambda region: -region.score)
         trait = dominant_trait(regions, capture)
@@ -84,10 +86,10 @@ class Extractor:
             ridges.fingers_expected,
         )
 
-    def _regions(self, capture: Capture, pixels: Pixels, wanted: Sequence[str]) -> list[Region]:
+    def _refined(self, capture: Capture, pixels: Pixels, candidates: Sequence[Candidate]) -> list[Region]:
         detector = self.detector
         regions: list[Region] = []
-        for candidate in detector.distinct(detector.refine(pixels, detector.find(pixels, wanted))):
+        for candidate in detector.distinct(detector.refine(pixels, candidates)):
             region = detector.region(candidate)
             is_expected = region.trait == SLAP_FINGER or (region.trait == capture.trait and not regions)
             is_inside = area(clip(region.xyxy, capture.width, capture.height)) > 0
@@ -99,29 +101,43 @@ class Extractor:
         """A slap, one print, or ridges of a kind that the detector does not know."""
         tips = [region for region in found if region.trait == SLAP_FINGER]
         sure = [region for region in found if region.score >= LEAST_SCORE]
-        seen = dominant_trait(sure, capture)
+        seen, is_declared_slap = dominant_trait(sure, capture), capture.trait == SLAP_FINGER
         if FINGERPRINT not in wanted:
-            return (
-                self._slap(capture, pixels, tips) if seen == SLAP_FINGER or capture.trait == SLAP_FINGER else Findings()
-            )
+            return self._slap(capture, pixels, tips) if seen == SLAP_FINGER or is_declared_slap else Findings()
         if capture.kind or may_be_oversized(capture, sure):
             whole = self._print(capture, LARGEST_SLAP)
             if capture.kind or Reason.OUTSIDE_TRAINING in whole.reasons:
                 return whole
-        if tips and (capture.trait == SLAP_FINGER or (seen == SLAP_FINGER and sum(r.trait == seen for r in sure) > 1)):
+        if seen == SLAP_FINGER and (is_declared_slap or are_several(tips)):
             return self._slap(capture, pixels, tips)
         if seen in RIDGE_TRAITS or (seen is None and capture.trait in RIDGE_TRAITS):
-            return self._print(capture, LARGEST_PRINT)
-        if seen is None and is_colourless(capture.pixels):
-            unknown = self._print(capture, 0)
-            return unknown if unknown.regions and unknown.regions[0].score > SURE_SCORE else Findings()
-        return Findings()
+            single = self._print(capture, LARGEST_PRINT)
+        elif seen is None and is_colourless(capture.pixels):
+            single = self._print(capture, LARGEST_PRINT if pixels.size < SMALL_SENSOR else 0)
+            single = single if any(region.score > SURE_SCORE for region in single.regions) else Findings()
+        else:
+            return Findings()
+        if single.regions and SLAP_FINGER in wanted and (is_declared_slap or Reason.EXTRA_FINGER in single.reasons):
+            # Fingers that fill a tight crop look like one print, until there is a platen's worth of room around them.
+            side = ROOM * max(capture.width, capture.height)
+            platen = Box(capture.width / 2, capture.height / 2, side, side)
+            tips = self._refined(capture, pixels, self.detector.find_in(pixels, platen, [SLAP_FINGER]))
+            if are_several(tips) or (tips and is_declared_slap):
+                return self._slap(capture, pixels, tips)
+        return single
 
     def _print(self, capture: Capture, most_square_inches: float) -> Findings:
         segmentation = self.segmenter.segment(capture)
-        region = fingerprint.region_of(segmentation)
-        is_outside = region is not None and fingerprint.square_inches(segmentation) > most_square_inches
-        return Findings([region] if region else [], [*segmentation.reasons, *[Reason.OUTSIDE_TRAINING] * is_outside])
+        if not (region := fingerprint.region_of(segmentation)):
+            return Findings([], segmentation.reasons)
+        inches = fingerprint.square_inches(segmentation)
+        checks = {
+            Reason.OUTSIDE_TRAINING: inches > most_square_inches,
+            Reason.EXTRA_FINGER: inches < LARGEST_SLAP
+            and not capture.kind
+            and fingerprint.has_several_fingers(segmentation),
+        }
+        return Findings([region], [*segmentation.reasons, *holding(checks)])
 
     def _slap(self, capture: Capture, pixels: Pixels, tips: Sequence[Region]) -> Findings:
         while tips:
@@ -147,6 +163,15 @@ class Extractor:
             finger,
             segmentation=self.segmenter.segment(Capture(finger.crop, capture.dpi, dpi_source=capture.dpi_source)),
         )
+
+
+def are_several(tips: Sequence[Region]) -> bool:
+    return sum(tip.score >= LEAST_SCORE for tip in tips) > 1
+
+
+def lies_on(region: Region, prints: Sequence[Region]) -> bool:
+    """A user's own trait, such as a scar or a core, may well be on a print."""
+    return region.trait in TRAITS and any(overlap(region.xyxy, each.xyxy) > area(region.xyxy) / 2 for each in prints)
 
 
 def has_ridges(finger: Region) -> bool:
@@ -175,7 +200,7 @@ def dominant_trait(regions: Sequence[Region], capture: Capture) -> str | None:
     return max(weights, key=weights.__getitem__, default=None)
 
 
-def doubts(capture: Capture, pixels: Pixels, regions: Sequence[Region], trait: str | None) -> list[Reason]:
+def doubts(capture: Capture, pixels: Pixels, regions: Sequence[Region], trait: str | None) -> Sequence[Reason]:
     if not regions:
         return [absence(pixels, Reason.NO_REGION), *[Reason.OUTSIDE_TRAINING] * bool(capture.kind)]
     main = [region for region in regions if region.trait == trait != FINGERPRINT]
@@ -187,4 +212,4 @@ def doubts(capture: Capture, pixels: Pixels, regions: Sequence[Region], trait: s
             area(clip(r.xyxy, capture.width, capture.height)) < LEAST_VISIBLE * area(r.xyxy) for r in main
         ),
     }
-    return [reason for reason, holds in checks.items() if holds]
+    return holding(checks)

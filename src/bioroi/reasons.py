@@ -22,3 +22,7 @@ class Reason(StrEnum):
 
     def __repr__(self) -> str:
         return repr(self.value)
+
+
+def holding(checks: dict[Reason, bool]) -> tuple[Reason, ...]:
+    return tuple(reason for reason, holds in checks.items() if holds)

@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import queue
+import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -20,10 +22,14 @@ class Input(NamedTuple):
     is_named: bool
 
 
-def each_input(names: Iterable[str | os.PathLike[str]], out: Path) -> Iterator[Input]:
+def each_input(names: Iterable[str | os.PathLike[str] | None], out: Path) -> Iterator[Input | None]:
+    """None among the names says that their source is waiting, and is passed on."""
     own = tuple(os.path.join(out, name, "") for name in OWNED)  # noqa: PTH118
-    for source in (os.fspath(name) for name in names):
-        path = os.path.realpath(source)
+    for name in names:
+        if name is None:
+            yield None
+            continue
+        source, path = os.fspath(name), os.path.realpath(name)
         found = walk(source, path, {path}) if Path(path).is_dir() else [Input(source, path, True)]
         yield from (entry for entry in found if not f"{entry.path}{os.sep}".startswith(own))
 
@@ -44,6 +50,32 @@ def walk(source: str, path: str, visited: set[str]) -> Iterator[Input]:
                     yield Input(entry.path, resolved, False)
                 elif resolved not in visited:
                     yield from walk(entry.path, resolved, visited | {resolved})
+
+
+def as_they_come(names: Iterable[str]) -> Iterator[str | None]:
+    """The names, and None whenever their source keeps us waiting, so that finished work can be recorded meanwhile."""
+    arrived: queue.Queue[str | Exception] = queue.Queue(1000)
+
+    def fetch() -> None:
+        try:
+            for name in names:
+                arrived.put(name)
+            arrived.put(StopIteration())
+        except Exception as error:
+            arrived.put(error)
+
+    threading.Thread(target=fetch, daemon=True).start()
+    while True:
+        try:
+            name = arrived.get(timeout=0.1)
+        except queue.Empty:
+            yield None
+            continue
+        if isinstance(name, StopIteration):
+            return
+        if isinstance(name, Exception):
+            raise name
+        yield name
 
 
 def listed(lines: Iterable[bytes]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from bioroi.batch.task import Job, Task
 from bioroi.errors import BioroiError
 from bioroi.store.folder import Record, error_record
 
+START = "import sys; sys.path[:] = sys.argv[1:]; from bioroi.batch.worker import serve; serve()"
 START_SECONDS = 120
 ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
@@ -33,7 +34,7 @@ class WorkerLost(BioroiError):
 
 class Worker:
     def __init__(self) -> None:
-        command = [sys.executable, "-P", "-m", "bioroi.batch.worker"]
+        command = [sys.executable, "-c", START, *sys.path]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | ENVIRONMENT
         )

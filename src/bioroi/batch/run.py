@@ -38,7 +38,7 @@ class Summary:
 
 
 def run_batch(
-    inputs: PathLike | Iterable[PathLike],
+    inputs: PathLike | Iterable[PathLike | None],
     out: PathLike,
     *,
     model: ModelNames = None,
@@ -95,8 +95,8 @@ def check(options: Options, timeout: float, detectors: Collection[PathLike]) -> 
         raise UsageError(f"timeout is {timeout}; it must be more than 0")
 
 
-def is_one_file(inputs: PathLike | Iterable[PathLike]) -> bool:
-    return isinstance(inputs, list) and len(inputs) == 1 and Path(inputs[0]).is_file()
+def is_one_file(inputs: PathLike | Iterable[PathLike | None]) -> bool:
+    return isinstance(inputs, list) and len(inputs) == 1 and Path(inputs[0] or "").is_file()
 
 
 class Batch:
@@ -105,7 +105,7 @@ class Batch:
         self.summary, self.first_new = Summary(), journal.index.end
         self.running: set[str] = set()
 
-    def run(self, inputs: Iterable[Input], executor: Executor, width: int) -> None:
+    def run(self, inputs: Iterable[Input | None], executor: Executor, width: int) -> None:
         pending: dict[Future[list[list[Record]]], list[Task]] = {}
 
         def collect(block: bool) -> None:
@@ -114,13 +114,17 @@ class Batch:
                     self.record(task, records)
 
         for chunk in chunks(self.tasks(inputs), width):
-            pending[executor.submit(run_isolated, self.job, chunk)] = chunk
+            if chunk:
+                pending[executor.submit(run_isolated, self.job, chunk)] = chunk
             collect(block=len(pending) >= 2 * width + 1)
         while pending:
             collect(block=True)
 
-    def tasks(self, inputs: Iterable[Input]) -> Iterator[Task]:
+    def tasks(self, inputs: Iterable[Input | None]) -> Iterator[Task | None]:
         for entry in inputs:
+            if entry is None:
+                yield None
+                continue
             try:
                 status = os.stat(entry.path)  # noqa: PTH116
                 # The change time also moves when a tool rewrites a file and puts its old date back.
@@ -149,12 +153,13 @@ class Batch:
         self.on_file(records)
 
 
-def chunks(tasks: Iterable[Task], width: int) -> Iterator[list[Task]]:
+def chunks(tasks: Iterable[Task | None], width: int) -> Iterator[list[Task]]:
     """Single files at first, so that a short run uses every worker, and then several to a message."""
     chunk: list[Task] = []
     for count, task in enumerate(tasks):
-        chunk.append(task)
-        if len(chunk) >= min(count // (16 * width), LARGEST_CHUNK) or sum(task.bytes for task in chunk) > CHUNK_BYTES:
+        chunk += [task] if task else []
+        is_full = len(chunk) >= min(count // (16 * width), LARGEST_CHUNK)
+        if task is None or is_full or sum(each.bytes for each in chunk) > CHUNK_BYTES:
             yield chunk
             chunk = []
     if chunk:

@@ -92,7 +92,3 @@ def serve() -> None:
             reply(error)
     # Nothing is left to save, and unloading the libraries takes longer than a small batch does.
     os._exit(0)
-
-
-if __name__ == "__main__":
-    serve()

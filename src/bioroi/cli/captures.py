@@ -1,6 +1,9 @@
 """The commands that process captures."""
 
+import itertools
+import os
 import sys
+from collections.abc import Iterable
 from contextlib import closing
 from typing import Annotated, Any
 
@@ -105,19 +108,19 @@ def export(out: Run, formats: Formats = None) -> None:
 
 
 def process(inputs: list[str] | None, out: Out, **options: Any) -> None:
-    from bioroi.batch.inputs import each_input, listed
+    from bioroi.batch.inputs import as_they_come, each_input, listed
     from bioroi.batch.run import run_batch
 
     if not inputs and sys.stdin.isatty():
         raise UsageError("give files or folders, or pipe in a list of them")
-    is_piped = not inputs or "-" in inputs
-    given = inputs or ["-"]
-    names = (
-        (name for entry in given for name in (listed(sys.stdin.buffer) if entry == "-" else [entry]))
-        if is_piped
-        else given
-    )
-    total = sum(1 for _ in each_input(given, out.resolve())) if sys.stderr.isatty() and not is_piped else None
+    given = [name for name in inputs or () if name != "-"]
+    names: Iterable[str | None] = given
+    total = None
+    if not inputs or "-" in inputs:
+        # A reader of its own, since Python aborts at exit if a thread is still waiting on sys.stdin.
+        names = itertools.chain(given, as_they_come(listed(os.fdopen(os.dup(0), "rb"))))
+    elif sys.stderr.isatty():
+        total = sum(1 for _ in each_input(given, out.resolve()))
     errors: list[str] = []
     with progress_bar("Files", total) as advance:
 

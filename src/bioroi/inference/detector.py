@@ -73,6 +73,13 @@ class Detector:
         found = (self._from_proposals if self._is_ubsegnet else self._from_heat)(image, traits)
         return self.distinct((candidate.moved(to_image) for candidate in found), across_traits=False)
 
+    def find_in(self, pixels: Pixels, window: Box, traits: Sequence[str]) -> list[Candidate]:
+        """Look at a part of the image, or at it with room around it."""
+        scale = self.model.config["side"] / window.size
+        width, height = max(round(window.width * scale), 1), max(round(window.height * scale), 1)
+        part = prepare.cut(pixels, window, width, height, **beyond_edge(pixels, traits[0]))
+        return [candidate.moved(window.window(width, height)) for candidate in self.find(part, traits)]
+
     def _from_proposals(self, image: Floats, traits: Sequence[str]) -> list[Candidate]:
         boxes = ubsegnet.boxes_in(image, self._finder, self._second, self.model.config["side"])
         found = [

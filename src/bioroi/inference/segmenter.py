@@ -11,7 +11,7 @@ from bioroi.errors import UsageError
 from bioroi.formats import ImageLike, as_capture
 from bioroi.inference import prepare
 from bioroi.inference.model import SEGMENTER, Model, ModelName, Network
-from bioroi.reasons import Reason
+from bioroi.reasons import Reason, holding
 from bioroi.values import Capture, Segmentation
 
 SAMPLES, MOST_SAMPLES = 15, 1000
@@ -160,7 +160,7 @@ def review_reasons(capture: Capture, cells: Cells, error: float) -> tuple[Reason
         ),
         Reason.OUTSIDE_TRAINING: capture.kind is not None,
     }
-    return tuple(reason for reason, holds in checks.items() if holds)
+    return holding(checks)
 
 
 def is_blank(pixels: Pixels) -> bool:

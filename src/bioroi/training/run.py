@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import json
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,8 @@ def recipe_for(architecture: str) -> type[Recipe]:
 
 
 def prepare_machine(device: str, threads: int | None) -> None:
+    # The hub serves the ImageNet backbones, and the exporter may load ONNX Runtime. Neither is to report anything.
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1")
     if device.partition(":")[0] not in ("cpu", "cuda"):
         raise UsageError(f"the device {device!r} is not one of cpu, cuda and cuda:N")
     if device != "cpu" and not torch.cuda.is_available():

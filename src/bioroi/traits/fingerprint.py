@@ -3,24 +3,31 @@
 import cv2
 import numpy as np
 
-from bioroi.arrays import Mask
+from bioroi.arrays import Array, Mask
 from bioroi.geometry import Box
 from bioroi.inference.prepare import NATIVE_DPI
 from bioroi.values import FINGERPRINT, Region, Segmentation
 
 SCRAP = 0.15
 """A patch under this share of the largest is a neighbour's edge or a smear, and does not widen the box."""
+PEER = 0.45
+
+
+def patches(mask: Mask, least_share: float) -> list[Array]:
+    """The outlines of the patches that are at least that share of the largest."""
+    outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    least = least_share * max(map(cv2.contourArea, outlines), default=0)
+    return [outline for outline in outlines if cv2.contourArea(outline) >= least]
+
+
+def has_several_fingers(segmentation: Segmentation) -> bool:
+    return len(patches(segmentation.mask, PEER)) > 1
 
 
 def bounds(mask: Mask) -> Box | None:
-    outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    if not outlines:
+    if not (outlines := patches(mask, SCRAP)):
         return None
-    areas = [cv2.contourArea(outline) for outline in outlines]
-    least = SCRAP * max(areas)
-    x, y, width, height = cv2.boundingRect(
-        np.concatenate([o for o, a in zip(outlines, areas, strict=True) if a >= least])
-    )
+    x, y, width, height = cv2.boundingRect(np.concatenate(outlines))
     return Box.from_xyxy((x, y, x + width, y + height))
 
 

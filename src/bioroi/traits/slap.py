@@ -10,7 +10,7 @@ import numpy as np
 
 from bioroi.arrays import Floats
 from bioroi.geometry import Box, turn_between
-from bioroi.reasons import Reason
+from bioroi.reasons import Reason, holding
 from bioroi.traits import hand
 from bioroi.values import SLAP_FINGERS, Capture, Region
 
@@ -36,7 +36,7 @@ class Hand(NamedTuple):
     position: int
     fingers: list[Region]
     expected: int
-    reasons: list[Reason]
+    reasons: tuple[Reason, ...]
 
 
 def arrange(tips: Sequence[Region], capture: Capture) -> Hand:
@@ -60,7 +60,7 @@ def arrange(tips: Sequence[Region], capture: Capture) -> Hand:
     fingers = [
         replace(tips[i], position=code, box=aligned(tips[i].box, best.angle)) for code, i in best.fingers.items()
     ]
-    return Hand(best.position, fingers, len(expected), [reason for reason, holds in checks.items() if holds])
+    return Hand(best.position, fingers, len(expected), holding(checks))
 
 
 def readings(tips: Sequence[Region], capture: Capture, missing: set[int]) -> Iterator[Reading]:

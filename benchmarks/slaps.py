@@ -1,0 +1,56 @@
+"""The test slaps: positions when the image is turned, and whether NBIS matches each crop to the same finger."""
+
+import math
+
+import cv2
+from common import arguments, minutiae_extractor
+
+import bioroi
+from bioroi.datasets import folders
+from bioroi.geometry import Box, inverse, iou
+from bioroi.inference import prepare
+
+
+def positions_right(sample, degrees):
+    pixels = prepare.grey(sample.capture().pixels)
+    height, width = pixels.shape
+    left, top, right, bottom = Box(0, 0, width, height, math.radians(degrees)).xyxy()
+    size = round(right - left), round(bottom - top)
+    window = Box(width / 2, height / 2, *size, math.radians(degrees))
+    turned = prepare.cut(pixels, window, *size, border=cv2.BORDER_CONSTANT, fill=255)
+    found = {region.position: region.xyxy for region in bioroi.extract(turned).regions}
+    true = {
+        label.position: label.box.moved(inverse(window.window(*size))).xyxy()
+        for label in sample.labels
+        if not label.ignore
+    }
+    ignored = {label.position for label in sample.labels if label.ignore}
+    return set(found) - ignored == set(true) and all(iou(found[code], true[code]) > 0.35 for code in true)
+
+
+def matches(samples):
+    """For each crop whose finger is in another capture: whether its best match in any other capture is that finger."""
+    extractor = minutiae_extractor()
+    crops = [
+        (sample.image, (sample.subject, region.position), extractor.extract_minutiae(bioroi.encode(region.crop)))
+        for sample in samples
+        for region in bioroi.extract(sample.capture()).regions
+    ]
+    for image, finger, minutiae in crops:
+        others = [crop for crop in crops if crop[0] != image]
+        if any(other[1] == finger for other in others):
+            yield max(others, key=lambda other: minutiae.compare(other[2]))[1] == finger
+
+
+def main():
+    samples = folders.load(sorted(arguments(__doc__).data.glob("traits/slap_*")), "test").boxes
+    for degrees in (0, 20, -20, 45, -45, 180):
+        print(
+            f"turned {degrees:4}: {sum(positions_right(sample, degrees) for sample in samples)} of {len(samples)} right"
+        )
+    right = list(matches(samples))
+    print(f"NBIS matches {sum(right)} of {len(right)} crops best to the same finger")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""Arrays in to results out, on one core and one thread, in turns with the peers."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+from common import arguments, peer, timed, use_one_core
+
+import bioroi
+
+ROUNDS = 3
+
+
+def side_by_side(contestants):
+    """Each is a name with a function that gives its seconds an image. The first round warms them up."""
+    rounds = [{name: measure() for name, measure in contestants.items()} for _ in range(ROUNDS + 1)][1:]
+    for name in contestants:
+        print(f"{name:50} {1000 * statistics.median(times[name] for times in rounds):8.2f} ms")
+
+
+def ours(call, images):
+    return lambda: timed(call, *images * 3) / (3 * len(images))
+
+
+def theirs(seconds, method, images, folder):
+    np.savez(path := Path(folder, f"{method}.npz"), *images)
+    return lambda: seconds(method=method, arrays=path) / len(images)
+
+
+def main():
+    given = arguments(__doc__)
+    use_one_core()
+
+    def load(pattern):
+        return [bioroi.read(path)[0].pixels for path in sorted(given.data.glob(pattern))]
+
+    prints = load("fvc/test/images/*/*_[12].png")
+    palms, faces, eyes = (
+        [cv2.resize(image, (640, 480)) for image in load(f"traits/{source}/images/*")[:30]]
+        for source in ("palm_coep", "face_london", "iris_rendered")
+    )
+    slaps = [image for image in load("traits/slap_livescan/images/*") if image.shape == (1500, 1600)]
+    with tempfile.TemporaryDirectory() as folder:
+        with peer("pyfing", given.peers) as seconds:
+            methods = {f"pyfing {method}": theirs(seconds, method, prints, folder) for method in ("SUFS", "GMFS")}
+            side_by_side({"bioroi.segment": ours(bioroi.segment, prints), **methods})
+        with peer("mediapipe", given.peers) as seconds:
+            side_by_side(
+                {
+                    "MediaPipe Hands (lite), a palm at 640x480": theirs(seconds, "hands", palms, folder),
+                    "bioroi.detect, the same": ours(bioroi.detect, palms),
+                    "bioroi.extract, the same": ours(bioroi.extract, palms),
+                    "bioroi.extract, a portrait at 640x480": ours(bioroi.extract, faces),
+                    "bioroi.extract, an eye at 640x480": ours(bioroi.extract, eyes),
+                    "bioroi.extract, a single print": ours(bioroi.extract, prints),
+                    "bioroi.extract, a slap at 1600x1500": ours(bioroi.extract, slaps),
+                }
+            )
+
+
+if __name__ == "__main__":
+    main()
