@@ -61,15 +61,17 @@ class Segmenter:
         cells = self._at_ridge_scale(pixels, capture.dpi, samples, seed)
         found = cells.print_share >= min(LEAST_PRINT / (pixels.size * cells.factor**2), 0.4) and not is_blank(pixels)
         probability = enlarge(cells.probability if found else np.minimum(cells.probability, 0.499), cells.frame, pixels)
-        # The spread, unlike its square, falls off about evenly from a boundary, so it interpolates better.
-        spread = enlarge(np.sqrt(cells.variance), cells.frame, pixels)
+        # The variance falls off exponentially from a boundary, so a high root of it interpolates better.
+        variance = enlarge(np.sqrt(np.sqrt(np.sqrt(cells.variance))), cells.frame, pixels)
+        for _ in range(3):
+            np.square(variance, out=variance)
         calibration = self.model.config["calibration"]
         error = min(calibration["scale"] * cells.error ** calibration["power"], 1.0)
         return Segmentation(
             capture=capture,
             mask=probability > 0.5,
             probability=probability,
-            uncertainty=np.square(spread, out=spread),
+            uncertainty=variance,
             expected_error=error,
             reasons=review_reasons(capture, cells, error) if found else (absence(pixels),),
             model=self.model.identity,
@@ -119,7 +121,9 @@ class Segmenter:
         """The network gives all of its samples at once, and the default one also its expected error and octave."""
         samples, *extras = (output[0] for output in self._network(image))
         mean = samples.mean(axis=0)
-        return mean, np.square(samples - mean).mean(axis=0), extras[0] if extras else None
+        variance = np.square(samples - mean).mean(axis=0)
+        # An outline through coarse cells would have steps.
+        return (cv2.GaussianBlur(mean, (3, 3), 0.55), variance, extras[0]) if extras else (mean, variance, None)
 
     def _passes(self, image: Floats, samples: int, seed: int) -> tuple[Floats, Floats, None]:
         """One pass for each dropout mask. The masks are drawn here, since dropout inside ONNX repeats itself."""

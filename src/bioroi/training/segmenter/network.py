@@ -45,6 +45,7 @@ class Trunk(nn.Module):
         signs = torch.tensor([1] * 8 + [1, -1] * 4)
         self.stem = TurnConv(ONE, RIDGES, 8, 4, norm=False, signs=signs)
         self.stem.conv.weight.data = wavelets()
+        self.cell_mean = nn.Buffer(F.pad(torch.full((1, 1, 8, 8), 1 / 64), (RIM, 0, RIM, 0)), persistent=False)
         self.tone = TurnConv(ONE, NARROW, 1)
         self.down8 = TurnConv(RIDGES, NARROW, 2, 2)
         self.down16, self.mix16 = TurnConv(NARROW, NARROW, 2, 2), TurnConv(NARROW, NARROW, 3)
@@ -61,7 +62,8 @@ class Trunk(nn.Module):
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         # A slope of -1 is the absolute value, in a form that ONNX Runtime fuses into the convolution.
         energy = F.leaky_relu(self.stem(image), -1.0)
-        tone = F.avg_pool2d(image[..., RIM:-RIM, RIM:-RIM], 8)
+        # The mean of each cell. ONNX Runtime runs this convolution faster than slicing and pooling.
+        tone = F.conv2d(image, self.cell_mean, stride=8)
         x8 = F.relu(self.down8(energy) + self.tone(tone))
         x16 = F.relu(self.down16(x8))
         x16 = F.relu(x16 + self.mix16(x16))
