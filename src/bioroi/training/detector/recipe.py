@@ -22,7 +22,7 @@ from bioroi.training.optimiser import muon_and_adam
 from bioroi.values import FACE, FINGERPRINT, TRAITS
 
 FINDER, REFINER = "finder", "refiner"
-STEPS = {FINDER: 12_000, REFINER: 14_000}
+STEPS = {FINDER: 12_000, REFINER: 12_000}
 FINE_TUNING_STEPS = 300
 BATCH = {FINDER: 16, REFINER: 40}
 CANVASES = {FINDER: [(224, 224), (192, 256), (192, 256), (256, 192)], REFINER: [(cells.REFINER_SIDE,) * 2]}

@@ -1,8 +1,10 @@
 """Training batches for a segmenter: real prints, prints moved onto clutter, generated prints, and non-prints."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,10 +22,28 @@ Example = tuple[Pixels, Mask, float]
 
 SMALL_CANVASES = [(256, 256), (192, 160), (160, 128), (96, 64)]
 LARGEST_CANVAS = 640
-REAL_SHARE, COMPOSED_SHARE = 0.7, 0.16
 BATCH_PIXELS = 1_400_000
 STEERING_WEIGHT = 0.5
 """Made-up examples count for less than the user's own, whose outlines are the ones to learn."""
+
+
+class Mix(NamedTuple):
+    """What a batch is made of. The rest, after the real and the composed, is non-prints."""
+
+    real: float
+    composed: float
+    composed_weight: float
+    degraded: float
+    """The share of real prints whose tone, focus or noise is changed."""
+    stretch: float
+    """The most by which a real print is made wider or narrower."""
+    whole: float
+    """The share of real prints that have the canvas's own size. Choosing any that fills it favours large sensors."""
+
+
+BROAD = Mix(real=0.7, composed=0.16, composed_weight=STEERING_WEIGHT, degraded=0.3, stretch=0, whole=0)
+FAITHFUL = Mix(real=0.78, composed=0.1, composed_weight=0.25, degraded=0.12, stretch=0.08, whole=0.75)
+"""For fine-tuning. Where the outline lies depends on the sensor, so the sensor's look is mostly left alone."""
 
 
 class Batches:
@@ -34,12 +54,13 @@ class Batches:
         rim: int,
         seed: int,
         *,
+        mix: Mix = BROAD,
         scale: float = 1,
         batch_pixels: int = BATCH_PIXELS,
     ) -> None:
         """`scale` shrinks the images, for a network that works below 500 dpi."""
         self.real, self.photos, self.rim, self.seed = real, photos, rim, seed
-        self.scale, self.batch_pixels = scale, batch_pixels
+        self.mix, self.scale, self.batch_pixels = mix, scale, batch_pixels
 
     @cached_property
     def lifted(self) -> list[prints.Impression]:
@@ -50,8 +71,15 @@ class Batches:
         rng = np.random.default_rng(self.seed)
         return [prints.impression(rng, rolled=i % 2 == 0) for i in range(min(max(len(self.real) // 3, 8), 200))]
 
+    @cached_property
+    def by_canvas(self) -> dict[tuple[int, ...], list[tuple[Pixels, Mask]]]:
+        groups = defaultdict(list)
+        for pair in self.real:
+            groups[canvas_for(pair[0])].append(pair)
+        return dict(groups)
+
     def __call__(self, rng: Generator) -> tuple[Array, ...]:
-        height, width = (min(side + -side % 32, LARGEST_CANVAS) for side in one_of(rng, self.real)[0].shape)
+        height, width = canvas_for(one_of(rng, self.real)[0])
         if rng.random() < 0.06:
             height, width = one_of(rng, SMALL_CANVASES)
         rows = [self.row(rng, height, width) for _ in range(min(max(self.batch_pixels // (height * width), 2), 32))]
@@ -59,10 +87,10 @@ class Batches:
 
     def row(self, rng: Generator, height: int, width: int) -> tuple[Array, ...]:
         kind = rng.random()
-        is_real = kind < REAL_SHARE
-        make = self.captured if is_real else self.composed if kind < REAL_SHARE + COMPOSED_SHARE else self.non_print
+        is_real, is_print = kind < self.mix.real, kind < self.mix.real + self.mix.composed
+        make = self.captured if is_real else self.composed if is_print else self.non_print
         pixels, mask, scale = make(rng, height, width)
-        if rng.random() < (0.3 if is_real else 0.7):
+        if rng.random() < (self.mix.degraded if is_real else 0.7):
             pixels = degrade(rng, pixels)
         if rng.random() < 0.04:
             clutter.border(rng, pixels, mask)
@@ -73,13 +101,16 @@ class Batches:
         image = prepare.standardise(prepare.pad(pixels, 1, self.rim)[0], sign) * log_uniform(rng, 0.85, 1.18)
         half = prepare.rescale(mask.astype(np.float32), 0.5)
         weight = 1.0 if is_real and 0.7 < scale < 1.4 else STEERING_WEIGHT
+        weight = self.mix.composed_weight if is_print and not is_real else weight
         return image, half, np.full((1, 1), math.log2(scale)), np.full((1, 1), weight)
 
     def captured(self, rng: Generator, height: int, width: int) -> Example:
         """A real capture, mostly with its own edges near the canvas's, as at inference."""
         scale = random_scale(rng)
+        is_whole = self.mix.whole and rng.random() < self.mix.whole
+        choices = self.by_canvas.get((height, width), self.real) if is_whole else self.real
         for _ in range(12 if rng.random() < 0.85 else 1):
-            pixels, mask = one_of(rng, self.real)
+            pixels, mask = one_of(rng, choices)
             if all(
                 -48 < have * min(scale, 1) - want < 130 for have, want in zip(mask.shape, (height, width), strict=True)
             ):
@@ -89,6 +120,8 @@ class Batches:
         x, y = np.array(pixels.shape[::-1]) / 2 + np.clip(rng.uniform(-1.5, 1.5, 2), -1, 1) * slack
         x, y = x + rng.uniform(-8, 8), y + rng.uniform(-8, 8)
         window = Box(round(x), round(y), width / scale, height / scale, angle)
+        if self.mix.stretch and rng.random() < 0.3:
+            window = window.grown(*(1 + rng.uniform(-1, 1, 2) * self.mix.stretch))
         mirrored = rng.random() < 0.85
         border = cv2.BORDER_REFLECT if mirrored else cv2.BORDER_CONSTANT
         fill = float(rng.choice((0, 255, 255, pixels[0].mean(), pixels[0].mean())))
@@ -136,6 +169,10 @@ class Batches:
         x, y = rng.uniform(0.3, 0.7, 2) * photo.shape[::-1]
         window = Box(x, y, width / scale, height / scale, rng.uniform(-3.2, 3.2) * (rng.random() < 0.4))
         return prepare.cut(photo, window, width, height, border=cv2.BORDER_REFLECT)
+
+
+def canvas_for(pixels: Pixels) -> tuple[int, ...]:
+    return tuple(min(side + -side % 32, LARGEST_CANVAS) for side in pixels.shape)
 
 
 def random_scale(rng: Generator) -> float:

@@ -12,7 +12,7 @@ from bioroi.training.job import Job
 from bioroi.training.loop import Lesson, freeze_statistics
 from bioroi.training.optimiser import muon_and_adam
 from bioroi.training.segmenter import data
-from bioroi.training.segmenter.batches import Batches
+from bioroi.training.segmenter.batches import BROAD, FAITHFUL, Batches
 from bioroi.training.segmenter.network import Segmenter
 
 STEPS, RATE = 20_000, 6e-3
@@ -20,7 +20,7 @@ FINE_TUNING_STEPS, FINE_TUNING_RATE = 600, 5e-4
 
 
 class SegmenterRecipe:
-    kind, settings = SEGMENTER, ()
+    kind, settings = SEGMENTER, ("rate",)
 
     def __init__(self, architecture: str, job: Job) -> None:
         self.job, self.network = job, Segmenter()
@@ -33,8 +33,16 @@ class SegmenterRecipe:
 
     def lesson(self, name: str) -> Lesson:
         job, network = self.job, self.network
-        batches = Batches(data.prints_of(job.training.masks), data.photos_of(job.training.boxes), network.rim, job.seed)
-        optimisers = muon_and_adam([(network, FINE_TUNING_RATE if job.init else RATE)], weight_decay=0.03)
+        batches = Batches(
+            data.prints_of(job.training.masks),
+            data.photos_of(job.training.boxes),
+            network.rim,
+            job.seed,
+            mix=FAITHFUL if job.init else BROAD,
+        )
+        optimisers = muon_and_adam(
+            [(network, job.setting("rate", FINE_TUNING_RATE if job.init else RATE))], weight_decay=0.03
+        )
 
         def settle(step: int) -> None:
             # A batch holds few sensors, so its statistics are not those that inference will use.
