@@ -101,7 +101,7 @@ def test_iris_circles_in_infrared_and_colour(tint):
 
 def test_a_circle_snaps_to_the_edge():
     pixels = cv2.circle(np.full((300, 300), 160, np.uint8), (150, 140), 50, 20, -1, cv2.LINE_AA)
-    assert iris.snapped(pixels, Circle(154, 138, 46), iris.ALL_AROUND, reach=0.15) == pytest.approx(
+    assert iris.snapped(pixels, Circle(154, 138, 46), iris.ALL_AROUND, reach=0.15).circle == pytest.approx(
         (150.5, 140.5, 50.5), abs=1
     )
 

@@ -22,7 +22,7 @@ from bioroi.values import FINGERPRINT, IRIS, PALM, RIDGE_TRAITS, SLAP_FINGER, TR
 
 LEAST_EXPECTED_SCORE = 0.1
 """For the trait that is declared, and for a finger beside others."""
-SURE_SCORE, LOOSE_BOX, LEAST_VISIBLE = 0.75, 0.06, 0.75
+SURE_SCORE, LOOSE_BOX, LEAST_VISIBLE = 0.75, 0.075, 0.75
 DOUBTFUL_FINGER_ERROR = 0.12
 LARGEST_PRINT, LARGEST_SLAP = 3.0, 7.0
 """Square inches of ridges. More is a palm or a whole card."""

@@ -132,7 +132,8 @@ class Detector:
             seen = self._read(outputs[0], outputs[1], outputs[2], channel, int(row), int(column)).moved(
                 window.window(side, side)
             )
-            refined.append(seen._replace(logits=(candidate.logits[0], seen.logits[0])))
+            # The refiner's samples agree even about a bad box, so the finder's spread is the one to keep.
+            refined.append(seen._replace(logits=(candidate.logits[0], seen.logits[0]), spread=candidate.spread))
         return refined
 
     def _read(self, heat: Floats, values: Floats, samples: Floats, channel: int, row: int, column: int) -> Candidate:
