@@ -29,6 +29,7 @@ def make(root, files):
         {"train.json": json.dumps(COCO), "test.json": json.dumps(COCO), "a.png": PICTURE},
         {"annotations/instances_train2017.json": json.dumps(COCO).encode("utf-16"), "train2017/a.png": PICTURE},
         {"train/_annotations.coco.json": "\ufeff" + json.dumps(COCO), "train/a.png": PICTURE},
+        {"mac.json": json.dumps(COCO).replace("a.png", "e\u0301.png"), "\u00e9.png": PICTURE},
         {"labels.json": json.dumps(COCO), "images/a.png": PICTURE},
         {
             "data.yaml": "train: ../train/images\nnames: [scar]",
@@ -53,7 +54,7 @@ def test_the_layouts_that_tools_export(files, tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"train.json": json.dumps(COCO)}, r"lists a\.png"),
+        ({"train.json": json.dumps(COCO)}, r"lists 'a\.png'"),
         ({"train.json": json.dumps(COCO)[:-9], "a.png": PICTURE}, "not a valid COCO"),
         ({"test.json": json.dumps(COCO), "a.png": PICTURE}, "no labelled images for the split 'train'"),
         ({"classes.txt": "scar", "a.png": PICTURE, "a.txt": "\n0 100 50 100 50"}, "line 2.*not pixels"),

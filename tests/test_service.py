@@ -1,8 +1,9 @@
 import base64
 import http.client
+import select
 import socket
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
@@ -93,10 +94,12 @@ def test_an_oversized_body_is_refused_before_its_end(client, is_chunked):
 
 
 def test_overload_is_503_and_passes(client):
-    with begun(client, b"Content-Length: 9"), begun(client, b"Content-Length: 9"):
-        assert any(client.post("/extract", content=b"x").status_code == 503 for _ in range(50))
+    with ExitStack() as stack:
+        connections = [stack.enter_context(begun(client, b"Content-Length: 9")) for _ in range(3)]
+        (refused,), _, _ = select.select(connections, [], [], 30)
+        assert refused.recv(12) == b"HTTP/1.1 503"
         assert client.get("/health").status_code == 200
-    assert any(client.post("/extract", content=b"x").status_code == 415 for _ in range(50))
+    assert any(client.post("/extract", content=b"x").status_code == 415 for _ in range(500))
 
 
 def test_other_pages_and_names_are_refused(client):

@@ -22,6 +22,8 @@ from bioroi.values import FINGERPRINT, IRIS, PALM, RIDGE_TRAITS, SLAP_FINGER, TR
 
 LEAST_EXPECTED_SCORE = 0.1
 """For the trait that is declared, and for a finger beside others."""
+LEAST_LONE_SCORE = 0.7
+"""For the best region of an image that nothing is known about. Most weak regions that stand alone are false."""
 SURE_SCORE, LOOSE_BOX, LEAST_VISIBLE = 0.75, 0.075, 0.75
 DOUBTFUL_FINGER_ERROR = 0.12
 LARGEST_PRINT, LARGEST_SLAP = 3.0, 7.0
@@ -67,6 +69,8 @@ class Extractor:
         wanted, cropping = self.detector.checked(traits), Cropping(size, margin)
         pixels = prepare.grey(capture.pixels)
         found = self._refined(capture, pixels, self.detector.find(pixels, wanted))
+        if not (capture.trait or traits or any(region.score >= LEAST_LONE_SCORE for region in found)):
+            found = []
         ridges = self._ridges(capture, pixels, found, wanted)
         # An inked hand is not a photograph of one, and a blot on a print is not a pupil.
         is_ink = Reason.OUTSIDE_TRAINING in ridges.reasons
@@ -187,7 +191,8 @@ def may_be_oversized(capture: Capture, regions: Sequence[Region]) -> bool:
     """Whether what looks like a slap or a palm could be a whole card or an inked hand. Only a ridge mask can tell."""
     widths, longer = [r.box.width for r in regions if r.trait == SLAP_FINGER], max(capture.width, capture.height)
     if widths:
-        return len(widths) > 5 or longer > 9.5 * float(np.median(widths))
+        inches = longer / (capture.dpi or prepare.NATIVE_DPI)
+        return len(widths) > 5 or inches > 5 or longer > 9.5 * float(np.median(widths))
     palms = [region for region in regions if region.trait == PALM and region.box.size > 500]
     return bool(palms) and is_colourless(capture.pixels) and prepare.background(capture.pixels) > 160
 

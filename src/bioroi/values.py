@@ -46,19 +46,11 @@ class Capture:
         return int(self.pixels.shape[0])
 
 
-@dataclass(frozen=True, eq=False)
-class Segmentation:
-    """The fingerprint foreground of `capture`. The arrays have its height and width."""
+class Result:
+    """What a `Segmentation` and an `Extraction` have in common."""
 
     capture: Capture
-    mask: Mask = field(repr=False)
-    probability: Floats = field(repr=False)
-    uncertainty: Floats = field(repr=False)
-    expected_error: float
     reasons: tuple[Reason, ...]
-    model: str
-    ridge_dpi: float | None = None
-    """The resolution that the ridge spacing suggests, good to about a fifth. It is never taken for `dpi`."""
 
     @property
     def needs_review(self) -> bool:
@@ -76,6 +68,21 @@ class Segmentation:
         from bioroi.report.pictures import notebook_picture
 
         return notebook_picture(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation(Result):
+    """The fingerprint foreground of `capture`. The arrays have its height and width."""
+
+    capture: Capture
+    mask: Mask = field(repr=False)
+    probability: Floats = field(repr=False)
+    uncertainty: Floats = field(repr=False)
+    expected_error: float
+    reasons: tuple[Reason, ...]
+    model: str
+    ridge_dpi: float | None = None
+    """The resolution that the ridge spacing suggests, good to about a fifth. It is never taken for `dpi`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +115,7 @@ class Region:
 
 
 @dataclass(frozen=True, eq=False)
-class Extraction:
+class Extraction(Result):
     """Everything found in `capture`."""
 
     capture: Capture
@@ -121,18 +128,6 @@ class Extraction:
     fingers_expected: int | None = None
 
     @property
-    def needs_review(self) -> bool:
-        return bool(self.reasons)
-
-    @property
-    def dpi(self) -> float | None:
-        return self.capture.dpi
-
-    @property
-    def dpi_source(self) -> DpiSource | None:
-        return self.capture.dpi_source
-
-    @property
     def fingers_found(self) -> int:
         return sum(region.trait == SLAP_FINGER for region in self.regions)
 
@@ -141,11 +136,6 @@ class Extraction:
         """ANSI/NIST field 14.021: position, left, right, top and bottom of each slap finger, inside the image."""
         fingers = (r for r in self.regions if r.trait == SLAP_FINGER and r.position is not None)
         return tuple(sorted(finger_segment(r, self.capture.width, self.capture.height) for r in fingers))
-
-    def _repr_png_(self) -> bytes:
-        from bioroi.report.pictures import notebook_picture
-
-        return notebook_picture(self)
 
 
 def finger_segment(region: Region, width: int, height: int) -> tuple[int, int, int, int, int]:

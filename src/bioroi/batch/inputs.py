@@ -1,12 +1,13 @@
 """The files to process, streamed from names and folders."""
 
+import io
 import itertools
 import os
 import queue
 import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from bioroi.errors import UsageError
 from bioroi.store.folder import MARKER, OWNED
@@ -78,11 +79,10 @@ def as_they_come(names: Iterable[str]) -> Iterator[str | None]:
         yield name
 
 
-def listed(lines: Iterable[bytes]) -> Iterator[str]:
+def listed(stream: BinaryIO) -> Iterator[str]:
     """Paths from a list with one to a line. Windows puts quotes around the paths that it copies."""
-    for line in lines:
-        name = os.fsdecode(line.removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n"))
-        if "\0" in name:
+    for line in io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape"):
+        if "\0" in (name := line.rstrip("\n")):
             raise UsageError("the list of files has NUL bytes: save it as UTF-8, with one path to a line")
         if name := name if os.path.lexists(name) else name.strip().strip('"'):
             yield name

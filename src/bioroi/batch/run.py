@@ -14,7 +14,7 @@ from bioroi.batch.inputs import Input, each_input
 from bioroi.batch.isolation import run_isolated
 from bioroi.batch.task import Job, Task
 from bioroi.errors import UsageError
-from bioroi.inference.model import DETECTOR, SEGMENTER, ModelNames, by_kind, names_in
+from bioroi.inference.model import DETECTOR, SEGMENTER, Model, ModelNames, by_kind, names_in
 from bioroi.options import Options
 from bioroi.store.folder import Out, Record, digest
 from bioroi.store.journal import Journal, writing
@@ -56,7 +56,7 @@ def run_batch(
     for each input with its new records, of which a skipped or finished file has none. `timeout` is seconds a file.
     """
     started, models, settings = time.monotonic(), by_kind(model), Options.from_json(options)
-    check(settings, timeout, [name for name in names_in(model) if models[DETECTOR].folder == Path(name)])
+    check(settings, timeout, [name for name in names_in(model) if Model.find(name).kind == DETECTOR])
     names = tuple(
         str(Path(name).resolve()) if Path(name, "config.json").exists() else str(name) for name in names_in(model)
     )

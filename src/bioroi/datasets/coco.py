@@ -1,8 +1,10 @@
 """COCO files, with the additions that say what is labelled and which way is up."""
 
+import itertools
 import json
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -61,18 +63,20 @@ def parse(document: dict[str, Any], path: Path, group: str) -> Iterator[BoxSampl
 
 
 def locate(file_name: str, listing: Path) -> Path:
-    name, home, split = file_name.replace("\\", "/"), listing.parent, listing.stem.rpartition("_")[2]
-    for base in (home, home.parent) if home.name == "annotations" else (home,):
-        for folder in (".", "images", split, f"images/{split}"):
-            if (file := base / folder / name).is_file():
-                return file
-    raise UsageError(f"{listing} lists {file_name}, which is not in {home} or its images folder")
+    home, split = listing.parent, listing.stem.rpartition("_")[2]
+    bases = (home, home.parent) if home.name == "annotations" else (home,)
+    # macOS spells accents in file names as two characters, and other systems as one.
+    names = [unicodedata.normalize(form, str(file_name).replace("\\", "/")) for form in ("NFC", "NFD")]
+    for name, base, folder in itertools.product(names, bases, (".", "images", split, f"images/{split}")):
+        if (file := base / folder / name).is_file():
+            return file
+    raise UsageError(f"{listing} lists {file_name!r}, which is not in {home} or its images folder")
 
 
 def label(annotation: dict[str, Any], trait: str, folder: Path) -> Label:
-    x, y, width, height = map(float, annotation["bbox"])
+    x, y, width, height = (math.nan if value is None else float(value) for value in annotation["bbox"])
     if not (width > 0 and height > 0 and math.isfinite(x + y + width + height)):
-        raise ValueError(f"annotation {annotation.get('id')} has the empty box {annotation['bbox']}")
+        raise ValueError(f"annotation {annotation.get('id')} has the unusable box {annotation['bbox']}")
     xyxy = x, y, x + width, y + height
     found = Label(trait, xyxy, Box.from_xyxy(xyxy), ignore=bool(int(annotation.get("iscrowd") or 0)))
     found = replace(found, position=annotation.get("position"))

@@ -8,7 +8,7 @@ from bioroi.formats import writer
 from bioroi.geometry import Box, inverse
 from bioroi.inference import prepare
 from bioroi.store.records import as_levels
-from bioroi.values import FINGERPRINT, TRAITS, Capture, Extraction, Region, Segmentation
+from bioroi.values import FINGERPRINT, TRAITS, Capture, Extraction, Region, Result, Segmentation
 
 PREVIEW_SIDE, NOTEBOOK_SIDE, CROP_SIDE = 320, 640, 72
 COLOURS = dict(
@@ -107,10 +107,8 @@ def preview(result: Extraction) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 82])[1].tobytes()
 
 
-def notebook_picture(result: Segmentation | Extraction) -> bytes:
-    regions = (
-        result.regions
-        if isinstance(result, Extraction)
-        else (Region(FINGERPRINT, 1, Box(0, 0, 1, 1), 0, segmentation=result),)
-    )
+def notebook_picture(result: Result) -> bytes:
+    regions = result.regions if isinstance(result, Extraction) else ()
+    if isinstance(result, Segmentation):
+        regions = (Region(FINGERPRINT, 1, Box(0, 0, 1, 1), 0, segmentation=result),)
     return writer.png(with_crops(picture(result.capture, regions, NOTEBOOK_SIDE), regions))
