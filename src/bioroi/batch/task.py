@@ -1,6 +1,6 @@
 """What a worker is told."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from bioroi.batch.inputs import Input
@@ -27,8 +27,7 @@ class Job:
 
     def lines(self, task: Task, results: list[Record], sha256: str | None = None) -> list[Record]:
         """One file's results, as lines of results.jsonl."""
-        defaults = asdict(Options())
-        options = {key: value for key, value in asdict(self.options).items() if value != defaults[key]}
+        options = {key: value for key, value in vars(self.options).items() if value != getattr(Options, key)}
         head = {"schema": FORMAT, "source": task.input.source, "path": task.input.path}
         tail = {"images": len(results), "sha256": sha256, "stamp": task.stamp, "options": options}
         return [head | {"index": index} | result | tail for index, result in enumerate(results)]

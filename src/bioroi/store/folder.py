@@ -5,6 +5,7 @@ import json
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -49,16 +50,20 @@ class Out:
             write_atomically(out.root / MARKER, json.dumps({"format": FORMAT}).encode())
         return cls.existing(root)
 
+    @cached_property
+    def _scratch(self) -> Path:
+        return self.root / ".scratch"
+
     @property
     def scratch(self) -> Path:
         """Where files are written before they take their names."""
-        (self.root / ".scratch").mkdir(exist_ok=True)
-        return self.root / ".scratch"
+        self._scratch.mkdir(exist_ok=True)
+        return self._scratch
 
     def write(self, name: str, data: bytes, *, durable: bool = False) -> str:
         path = self.root / name
         try:
-            write_atomically(path, data, self.root / ".scratch", durable=durable)
+            write_atomically(path, data, self._scratch, durable=durable)
         except FileNotFoundError:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, data, self.scratch, durable=durable)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bioroi.arrays import Floats
 from bioroi.geometry import Box, turn_between
 from bioroi.reasons import Reason, holding
 from bioroi.traits import hand
@@ -16,6 +15,7 @@ from bioroi.values import SLAP_FINGERS, Capture, Region
 
 MOST_TIPS = 7
 THUMBS = 15
+THUMB_WIDTH, FINGER_WIDTH = float(hand.THUMB_SIZE[0]), float(hand.FINGER_SIZES[:, 0].mean())
 PLAIN_THUMBS = {1: 11, 6: 12}
 # Costs are negative log likelihoods.
 ABSENT_COST, DENIED_COST, UPENDED_COST = 4.0, 8.0, 2.5
@@ -69,8 +69,8 @@ def readings(tips: Sequence[Region], capture: Capture, missing: set[int]) -> Ite
         against = UPENDED_COST * sum(tip.score for tip in tips if math.cos(tip.box.angle - angle) < 0)
         against += 1.5 * (abs(angle) > math.pi / 2)
         frame = Box(0, 0, 1, 1, angle).axes()
-        places = np.array([(tip.box.x - capture.width / 2, tip.box.y - capture.height / 2) for tip in tips]) @ frame.T
-        usable = sorted(uppermost(tips, angle), key=lambda i: places[i, 0])
+        places = [(frame @ (tip.box.x - capture.width / 2, tip.box.y - capture.height / 2)).tolist() for tip in tips]
+        usable = sorted(uppermost(tips, angle), key=lambda i: places[i][0])
         belief = [min(-math.log(1 - min(tip.score, 0.999)), 6) + 2 for tip in tips]
         for position, codes in SLAP_FINGERS.items():
             # One box fewer than would fit is allowed, for a false box beside a gap.
@@ -87,24 +87,26 @@ def readings(tips: Sequence[Region], capture: Capture, missing: set[int]) -> Ite
                         missing & set(fingers)
                     )
                     width = sum(tips[i].box.width for i in chosen) / count
-                    cost += shape_cost(position, slots, places[list(chosen)], width, capture.dpi)
+                    cost += shape_cost(position, slots, [places[i] for i in chosen], width, capture.dpi)
                     yield Reading(cost, position, angle, fingers)
 
 
-def shape_cost(position: int, slots: Sequence[int], places: Floats, width: float, dpi: float | None) -> float:
+def shape_cost(
+    position: int, slots: Sequence[int], places: Sequence[Sequence[float]], width: float, dpi: float | None
+) -> float:
     """How unlike a hand the tips at `places` are, if they fill `slots` from left to right."""
-    usual_width = float(hand.THUMB_SIZE[0] if position == THUMBS else hand.FINGER_SIZES[:, 0].mean())
-    inches = places * (usual_width / width)
+    usual_width = THUMB_WIDTH if position == THUMBS else FINGER_WIDTH
+    inches = [(x * usual_width / width, y * usual_width / width) for x, y in places]
     cost = min(0.5 * (math.log(width / dpi / usual_width) / 0.13) ** 2, 3) if dpi else 0.0
     if len(slots) == 1:
         # A lone finger is told only by its side of the platen.
-        return cost + 0.5 * abs(float(inches[0, 0]) - 0.7 * (slots[0] - (len(SLAP_FINGERS[position]) - 1) / 2))
+        return cost + 0.5 * abs(inches[0][0] - 0.7 * (slots[0] - (len(SLAP_FINGERS[position]) - 1) / 2))
     if position == THUMBS:
-        return cost + misfit(float(inches[1, 1] - inches[0, 1]) / 0.2)
+        return cost + misfit((inches[1][1] - inches[0][1]) / 0.2)
     if position == 14:
-        slots, inches = [3 - slot for slot in reversed(slots)], inches[::-1] * (-1, 1)
-    for (a, b), (dx, dy) in zip(itertools.pairwise(slots), np.diff(inches, axis=0).tolist(), strict=True):
-        (usual_x, usual_y), (spread_x, spread_y) = SPANS[a, b]
+        slots, inches = [3 - slot for slot in reversed(slots)], [(-x, y) for x, y in reversed(inches)]
+    for (a, start), (b, end) in itertools.pairwise(zip(slots, inches, strict=True)):
+        (usual_x, usual_y), (spread_x, spread_y), dx, dy = *SPANS[a, b], end[0] - start[0], end[1] - start[1]
         # The hand's angle is known to about a tenth of a radian, which adds to the spread in height.
         cost += misfit((dx - usual_x) / spread_x) + misfit((dy - usual_y) / math.hypot(spread_y, 0.14 * dx, 0.08))
     return cost
