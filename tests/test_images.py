@@ -8,7 +8,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from conftest import SHARED, needs_shared
+from conftest import ROOT, SHARED, needs_shared
 from makers import saved
 from PIL import Image
 
@@ -80,6 +80,16 @@ def test_one_bit_images_are_black_and_white(finger):
     binary = finger[0] > finger[0][finger[1]].mean()
     for image in (binary, saved(binary, "PNG"), saved(binary, "TIFF", compression="group4")):
         assert (as_capture(image).pixels == binary * 255).all()
+
+
+def test_heic_is_turned_upright_once():
+    """The file is generated: 96x64, with a stripe of level 200 on the left third, stored sideways."""
+    data = (ROOT / "tests/data/stripe.heic").read_bytes()
+    pixels = grey(bioroi.read(data)[0].pixels)
+    assert pixels.shape == (64, 96)
+    assert (pixels[:, :30].mean(), pixels[:, 34:].mean()) == pytest.approx((200, 0), abs=3)
+    with pytest.raises(bioroi.ReadError, match="cut off"):
+        bioroi.read(data[:-20])
 
 
 def test_the_name_does_not_matter(tmp_path, finger):
