@@ -26,11 +26,14 @@ def on_a_card(pixels, number):
 def changes(number, pixels):
     mask, doubled = bioroi.segment(pixels).mask, cv2.resize(pixels, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
     margin = np.pad(np.zeros_like(mask), MARGIN, constant_values=True)
+    outer = np.pad(np.pad(np.zeros_like(mask), 8), MARGIN - 8, constant_values=True)
+    on_card = bioroi.segment(on_a_card(pixels, number)).mask
     return {
         "changed when inverted": (bioroi.segment(255 - pixels).mask != mask).mean(),
         "changed when turned 90 degrees": (bioroi.segment(np.rot90(pixels)).mask != np.rot90(mask)).mean(),
         "changed when doubled, with no dpi": (bioroi.segment(doubled).mask != mask.repeat(2, 0).repeat(2, 1)).mean(),
-        "of a card's margin marked": bioroi.segment(on_a_card(pixels, number)).mask[margin].mean(),
+        "of a card's margin marked": on_card[margin].mean(),
+        "of it marked further than 8 pixels from the print's image": on_card[outer].sum() / margin.sum(),
     }
 
 

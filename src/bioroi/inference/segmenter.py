@@ -19,7 +19,9 @@ BLANK_CONTRAST = 2.0
 """Grey levels of spread below which a capture holds nothing."""
 LEAST_PRINT, SMALL_PRINT = 48 * 48, 150 * 150
 """Pixels at 500 dpi. The least is about five ridges each way. Neither applies to a print that fills a tiny sensor."""
-DOUBTFUL_ERROR = 0.03
+LEAST_CONFIDENCE = 0.8
+"""Real prints are above 0.9. Textures that pass for ridges mostly do so narrowly."""
+DOUBTFUL_ERROR, ERROR_PER_VARIANCE = 0.03, 180
 DPI_TOLERANCE = 0.7
 """Octaves by which the ridge spacing may differ from what the declared dpi implies."""
 MOST_PIXELS = 24_000_000
@@ -39,6 +41,8 @@ class Cells(NamedTuple):
     octave: float | None
     """log2 of the ridge spacing that the network saw, relative to 500 dpi."""
     print_share: float
+    confidence: float
+    """The mean probability inside the mask."""
 
 
 class Segmenter:
@@ -60,6 +64,7 @@ class Segmenter:
         pixels = prepare.grey(capture.pixels)
         cells = self._at_ridge_scale(pixels, capture.dpi, samples, seed)
         found = cells.print_share >= min(LEAST_PRINT / (pixels.size * cells.factor**2), 0.4) and not is_blank(pixels)
+        found = found and (cells.confidence >= LEAST_CONFIDENCE or capture.kind is not None)
         probability = enlarge(cells.probability if found else np.minimum(cells.probability, 0.499), cells.frame, pixels)
         # The variance falls off exponentially from a boundary, so a high root of it interpolates better.
         variance = enlarge(np.sqrt(np.sqrt(np.sqrt(cells.variance))), cells.frame, pixels)
@@ -109,13 +114,20 @@ class Segmenter:
         stride = (padded.shape[1] - 2 * config["rim"]) / mean.shape[1]
         frame = left / stride, top / stride, pixels.shape[1] / stride, pixels.shape[0] / stride
         rows, columns = share_of(frame[1], frame[3], mean.shape[0]), share_of(frame[0], frame[2], mean.shape[1])
-        inside, doubt = (mean > 0.5).astype(np.float32), np.minimum(mean, 1 - mean)
-        share, octave = float(rows @ inside @ columns), None
-        if extras is not None:
+
+        def average(values: Floats) -> float:
+            return float(rows @ values @ columns)
+
+        inside = (mean > 0.5).astype(np.float32)
+        share, octave = average(inside), None
+        if extras is None:
+            error = average(np.minimum(mean, 1 - mean))
+        else:
             logits, octaves = (cv2.resize(extra, mean.shape[::-1], interpolation=cv2.INTER_NEAREST) for extra in extras)
-            doubt = 0.5 + 0.5 * np.tanh(logits / 2)
-            octave = float(rows @ (inside * octaves) @ columns) / share if share * frame[2] * frame[3] > 4 else None
-        return Cells(mean, variance, frame, factor, float(rows @ doubt @ columns), octave, share)
+            # Together, the network's own estimate and the variance rank images better than either does.
+            error = math.sqrt(average(0.5 + 0.5 * np.tanh(logits / 2)) * ERROR_PER_VARIANCE * average(variance))
+            octave = average(inside * octaves) / share if share * frame[2] * frame[3] > 4 else None
+        return Cells(mean, variance, frame, factor, error, octave, share, average(inside * mean) / max(share, 1e-9))
 
     def _pass(self, image: Floats) -> tuple[Floats, Floats, Floats | None]:
         """The network gives all of its samples at once, and the default one also its expected error and octave."""
