@@ -2,7 +2,8 @@
 
 import io
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,7 +54,7 @@ def fit(lesson: Lesson, folder: Path, *, seed: int, device: str) -> History:
     history = restore(lesson, path) if path.exists() else History([], 0.0)
     losses, started, saved = history.losses, time.monotonic() - history.seconds, time.monotonic()
     groups = [group for optimiser in lesson.optimisers for group in optimiser.param_groups]
-    with progress_bar(f"Training {lesson.name}", lesson.steps, done=len(losses)) as advance:
+    with progress_bar(f"Training {lesson.name}", lesson.steps, done=len(losses)) as advance, denormals_flushed():
         for step in range(len(losses), lesson.steps):
             rng = np.random.default_rng((seed, step))
             torch.manual_seed(int(rng.integers(2**62)))
@@ -75,6 +76,16 @@ def fit(lesson: Lesson, folder: Path, *, seed: int, device: str) -> History:
                 save(lesson, path, history)
     network.cpu().eval()
     return history
+
+
+@contextmanager
+def denormals_flushed() -> Iterator[None]:
+    """The tiny gradients behind a saturated output make a CPU ten times slower."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def save(lesson: Lesson, path: Path, history: History) -> None:

@@ -75,10 +75,11 @@ class PaperSegmenterRecipe:
 
 
 def fitted(image: Tensor, mask: Tensor, multiple: int) -> tuple[Tensor, Tensor]:
-    """A random crop whose sides are multiples, after padding a side that is shorter than one."""
+    """A random crop whose sides are multiples, with a shorter side mirrored as it is at inference."""
     both = torch.cat([image, mask], dim=1)
-    both = F.pad(both, (0, max(multiple - both.shape[3], 0), 0, max(multiple - both.shape[2], 0)), mode="replicate")
     for axis in (2, 3):
+        while both.shape[axis] < multiple:
+            both = torch.cat([both, both.flip(axis)], dim=axis).narrow(axis, 0, min(2 * both.shape[axis], multiple))
         spare = both.shape[axis] % multiple
         both = both.narrow(axis, int(torch.randint(spare + 1, ())), both.shape[axis] - spare)
     return both[:, :1], both[:, 1:]

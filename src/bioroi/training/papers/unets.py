@@ -117,7 +117,9 @@ class DRUnet(RUnet):
     """Dropout stays on at inference. The exported network is handed its masks, so that the caller owns the seed."""
 
     def dropout(self, x: Tensor, stride: int) -> Tensor:
-        return x * torch.empty_like(x).bernoulli_(1 - DROPOUT).div_(1 - DROPOUT)
+        # Drawing a number for each element would take a third of a training step, so each draw gives eight bytes.
+        draws = torch.randint(2**63 - 1, (x.numel() // 8,), device=x.device).view(torch.uint8).view(x.shape)
+        return x * (draws & 127).ge_(round(128 * DROPOUT)).to(x.dtype).div_(1 - DROPOUT)
 
     def mask_channels(self) -> int:
         """How many mask values one pass uses for each 16x16 cell of the image."""
