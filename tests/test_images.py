@@ -183,3 +183,10 @@ def test_wsq_is_pixel_exact():
     decoded, exact = (bioroi.read(SHARED / f"formats/wsq/jnbis_sample.{suffix}")[0] for suffix in ("wsq", "png"))
     assert (decoded.pixels == grey(exact.pixels)).all()
     assert decoded.dpi == 500
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (130, 1), (33, 17), (33, 17, 3)])
+def test_another_decoder_reads_a_written_png_exactly(shape):
+    pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)[:, ::-1]
+    decoded = cv2.imdecode(np.frombuffer(bioroi.encode(pixels), np.uint8), cv2.IMREAD_UNCHANGED)
+    assert np.array_equal(decoded[..., ::-1] if len(shape) == 3 else decoded, pixels)

@@ -84,8 +84,10 @@ class Box(NamedTuple):
 
     def window(self, width: int, height: int) -> Floats:
         """The 2x3 map from an upright `width` x `height` picture of this box to the image that holds the box."""
-        linear = self.axes().T * (self.width / width, self.height / height)
-        return np.column_stack([linear, (self.x, self.y) - linear @ (width / 2, height / 2)])
+        cos, sin, across, down = math.cos(self.angle), math.sin(self.angle), self.width / width, self.height / height
+        left = self.x - (cos * self.width - sin * self.height) / 2
+        top = self.y - (sin * self.width + cos * self.height) / 2
+        return np.array([[cos * across, -sin * down, left], [sin * across, cos * down, top]])
 
 
 def inverse(matrix: Floats) -> Floats:

@@ -2,21 +2,20 @@
 
 import io
 import struct
-import zlib
 from typing import Literal, get_args
 
-import cv2
 import numpy as np
+from isal import isal_zlib
 from PIL import Image
 
 from bioroi.arrays import Mask, Pixels
 from bioroi.errors import UsageError
 from bioroi.formats import wavelet
-from bioroi.formats.pixels import grey
+from bioroi.formats.pixels import from_array, grey
 
 CropFormat = Literal["png", "wsq", "jp2", "iso"]
 CROP_FORMATS = get_args(CropFormat)
-PNG_HEADER_END = 33
+PNG_SIGNATURE, LESS_ROW_ABOVE = b"\x89PNG\r\n\x1a\n", 2
 UNKNOWN_DATE = b"\xff" * 9
 LOSSLESS_JPEG_2000, UNKNOWN_IMPRESSION = 5, 29
 
@@ -25,6 +24,7 @@ def encode(
     pixels: Pixels, format: CropFormat = "png", *, dpi: float | None = None, position: int | None = None
 ) -> bytes:
     """The file's bytes. `wsq` and `iso` (an ISO/IEC 19794-4:2011 record) are for fingerprints, and are grey."""
+    pixels = from_array(np.asarray(pixels))
     if format == "png":
         return png(pixels, dpi)
     if format == "jp2":
@@ -37,20 +37,25 @@ def encode(
 
 
 def png(pixels: Pixels | Mask, dpi: float | None = None) -> bytes:
-    """A mask is written as 0 and 255."""
+    """A mask is written as 0 and 255.
+
+    Writing PNGs is the largest cost of a batch, and ISA-L deflates several times faster than OpenCV's or Pillow's zlib.
+    """
     if pixels.dtype == bool:
         pixels = pixels.view(np.uint8) * np.uint8(255)
-    data = cv2.imencode(".png", pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
-    if not dpi:
-        return data
-    chunk = b"pHYs" + struct.pack(">IIB", round(dpi / 0.0254), round(dpi / 0.0254), 1)
-    return (
-        data[:PNG_HEADER_END]
-        + struct.pack(">I", 9)
-        + chunk
-        + struct.pack(">I", zlib.crc32(chunk))
-        + data[PNG_HEADER_END:]
-    )
+    height, width = pixels.shape[:2]
+    rows = pixels.reshape(height, -1)
+    filtered = np.empty((height, 1 + rows.shape[1]), np.uint8)
+    filtered[:, 0], filtered[0, 1:] = LESS_ROW_ABOVE, rows[0]
+    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+    chunks = {b"IHDR": struct.pack(">IIBB3x", width, height, 8, 0 if pixels.ndim == 2 else 2)}
+    if dpi:
+        chunks[b"pHYs"] = struct.pack(">IIB", round(dpi / 0.0254), round(dpi / 0.0254), 1)
+    chunks |= {b"IDAT": isal_zlib.compress(filtered.data, 1), b"IEND": b""}
+    parts = [PNG_SIGNATURE]
+    for name, data in chunks.items():
+        parts += [len(data).to_bytes(4), name, data, isal_zlib.crc32(data, isal_zlib.crc32(name)).to_bytes(4)]
+    return b"".join(parts)
 
 
 def jpeg2000(pixels: Pixels, dpi: float | None) -> bytes:

@@ -5,6 +5,7 @@ import numpy as np
 
 from bioroi.arrays import Pixels
 from bioroi.formats import read
+from bioroi.formats.writer import png
 from bioroi.geometry import Box, inverse
 from bioroi.inference import prepare
 from bioroi.report.pictures import HEAT
@@ -16,7 +17,7 @@ HEAT_SIDE = 800
 
 def mask_layer(out: Out, record: Record) -> bytes:
     """White where there are ridges, and black elsewhere."""
-    return cv2.imencode(".png", combined(out, record, "mask", 1.0), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
+    return png(combined(out, record, "mask", 1.0) > 127)
 
 
 def heat_layer(out: Out, record: Record) -> bytes:

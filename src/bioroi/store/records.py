@@ -15,6 +15,7 @@ Keep = Callable[[str, Callable[[], bytes]], str | None]
 
 LEVELS_PER_SPREAD = 1020
 """An uncertainty map holds the samples' standard deviation times this, so that white is 0.25 or more."""
+BAND = 128
 
 
 def record_of(result: Extraction, keep: Keep, crop_format: writer.CropFormat = "png") -> Record:
@@ -78,7 +79,9 @@ def region_record(region: Region, capture: Capture, name: str, keep: Keep, crop_
 
 
 def as_levels(variance: Floats) -> Pixels:
-    return cv2.convertScaleAbs(cv2.sqrt(variance), alpha=LEVELS_PER_SPREAD)
+    """A band at a time, which stays in the cache and needs no second array of floats."""
+    bands = (cv2.sqrt(variance[top : top + BAND]) for top in range(0, len(variance), BAND))
+    return np.concatenate([cv2.convertScaleAbs(band, alpha=LEVELS_PER_SPREAD) for band in bands])
 
 
 def as_variance(levels: Pixels) -> Floats:
