@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from conftest import run
+from safetensors.torch import load_file
 
 import bioroi
 from bioroi.datasets.samples import Label
@@ -100,9 +101,11 @@ def test_a_user_adds_a_trait_and_keeps_the_others(tmp_path):
         document["images"].append({"id": number, "file_name": f"{number}.png"})
         document["annotations"].append({"image_id": number, "category_id": 1, "bbox": [x, y, 60, 60]})
     (tmp_path / "labels.json").write_text(json.dumps(document))
-    train("detector", [tmp_path], tmp_path / "run", steps=60, init="default")
+    train("detector", [tmp_path], tmp_path / "run", steps=80, init="default")
     assert bioroi.extract(tmp_path / "0.png", model=tmp_path / "run").trait == "badge"
     assert bioroi.extract(eyes.eye(rng).pixels, model=tmp_path / "run").trait == "iris"
+    before, after = (load_file(folder / export.WEIGHTS) for folder in (Model.find("detector").folder, tmp_path / "run"))
+    assert torch.equal(before["finder.heat.weight"][0], after["finder.heat.weight"][0]), "no face was shown"
     assert "badge" in run("eval", tmp_path / "run", tmp_path / "labels.json", "--plot", tmp_path / "plot.svg").stdout
     assert len(ET.parse(tmp_path / "plot.svg").findall("{*}polyline")) == 1
 

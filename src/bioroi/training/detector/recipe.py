@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import nn
@@ -62,11 +63,15 @@ class DetectorRecipe:
         network, view = self.detectors[name], self.views.whole if name == FINDER else self.views.close
         network.to(memory_format=torch.channels_last)
 
+        # A trait with no examples would be taught only that it is never there, and so be forgotten.
+        is_shown = np.array([trait in self.views.library for trait in self.traits])
+
         def batch(rng: Generator) -> tuple[Array, ...]:
             size = one_of(rng, CANVASES[name])
-            return targets.batch(rng, view, size, BATCH[name], self.traits, self.oriented)
+            image, heat, weight, *boxes = targets.batch(rng, view, size, BATCH[name], self.traits, self.oriented)
+            return image, heat, weight * is_shown[:, None, None], *boxes
 
-        backbone, neck, heads = (5e-5, 2e-4, 2e-3) if self.job.init else (1.2e-3, 2.5e-3, 2.5e-3)
+        backbone, neck, heads = (5e-5, 2e-4, 1e-2) if self.job.init else (1.2e-3, 2.5e-3, 2.5e-3)
         parts = [(network.stages, backbone), (network.neck, neck), (network.heat, heads), (network.box, neck)]
         optimisers = muon_and_adam(parts, weight_decay=0.05)
         settle = (lambda step: freeze_statistics(network)) if self.job.init else (lambda step: None)

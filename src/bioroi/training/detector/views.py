@@ -19,6 +19,8 @@ from bioroi.training.detector.scenes import NOTHING, Library, Scene
 from bioroi.values import EAR, FACE, FINGERPRINT, IRIS, KNUCKLE, PALM, RIDGE_TRAITS, SLAP_FINGER
 
 SHARES = {FACE: 1.6, EAR: 1.8, IRIS: 1.3, PALM: 1.2, KNUCKLE: 1.2, SLAP_FINGER: 1.4, FINGERPRINT: 0.5, NOTHING: 1.1}
+OWN_SHARE = 6.0
+"""That of a user's own trait, which starts from nothing."""
 ZOOMS = {FACE: (0.06, 1.15), EAR: (0.06, 1), IRIS: (0.1, 0.95), PALM: (0.15, 0.9), KNUCKLE: (0.07, 1)}
 ZOOMS |= {SLAP_FINGER: (0.15, 0.5), FINGERPRINT: (0.35, 2.5)}
 """A region's longer side, as a share of the picture's side."""
@@ -31,7 +33,7 @@ class Views:
 
     def pick(self, rng: Generator, *, without: str | None = None) -> tuple[str, Scene, Label | None]:
         traits = [trait for trait in self.library if trait != without]
-        trait = traits[choose(rng, [SHARES.get(trait, 2.0) for trait in traits])]
+        trait = traits[choose(rng, [SHARES.get(trait, OWN_SHARE) for trait in traits])]
         scene = self.scene(rng, trait)
         labels = [label for label in scene.labels if label.trait == trait and not label.ignore]
         return trait, scene, one_of(rng, labels) if labels else None

@@ -65,7 +65,7 @@ export function showRegions(boxes, selected, { onSelect, onChange, onDelete }) {
     label.onblur = () => { label.value ||= box.trait; };
     label.onchange = () => label.value.trim() && onChange(box, { trait: label.value.trim(), position: null, pupil: null });
     const remove = element("button", { ariaLabel: "Delete", onclick: () => onDelete(box) }, "✕");
-    const score = element("small", {}, box.score < 1 ? box.score.toFixed(2) : "");
+    const score = element("small", {}, box.score?.toFixed(2) ?? "");
     const row = element("li", { ariaCurrent: `${box === selected}` }, label, remove);
     if (box.trait === "slap_finger" || box.trait === "fingerprint") {
       const options = POSITIONS.map((name, i) => new Option(`${i + 1}  ${name}`, i + 1));
