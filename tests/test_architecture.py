@@ -7,6 +7,7 @@ LAYERS = [
     {"formats"},
     {"inference"},
     {"traits"},
+    {"verdicts"},
     {"pipeline"},
     {"api", "engine"},
     {"store"},

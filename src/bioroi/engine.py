@@ -8,10 +8,11 @@ from bioroi.formats.writer import CROP_FORMATS
 from bioroi.inference.model import ModelNames
 from bioroi.inference.prepare import grey
 from bioroi.options import Options
-from bioroi.pipeline import Extractor, dominant_trait, doubts
+from bioroi.pipeline import Extractor
 from bioroi.traits import fingerprint
 from bioroi.traits.crops import Cropping
 from bioroi.values import FINGERPRINT, Capture, Extraction
+from bioroi.verdicts import dominant_trait, doubts
 
 
 class Engine:

@@ -1,6 +1,5 @@
 """`extract`: detect, refine, and decide what needs review."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,17 +13,17 @@ from bioroi.geometry import Box, area, clip, overlap
 from bioroi.inference import prepare
 from bioroi.inference.detector import LEAST_SCORE, Candidate, Detector
 from bioroi.inference.model import DETECTOR, SEGMENTER, ModelNames, by_kind
-from bioroi.inference.segmenter import Segmenter, absence
+from bioroi.inference.segmenter import Segmenter
 from bioroi.reasons import Reason, holding
 from bioroi.traits import fingerprint, iris, slap
 from bioroi.traits.crops import Cropping
 from bioroi.values import FINGERPRINT, IRIS, PALM, RIDGE_TRAITS, SLAP_FINGER, TRAITS, Capture, Extraction, Region
+from bioroi.verdicts import SURE_SCORE, dominant_trait, doubts
 
 LEAST_EXPECTED_SCORE = 0.1
 """For the trait that is declared, and for a finger beside others."""
 LEAST_LONE_SCORE = 0.7
 """For the best region of an image that nothing is known about. Most weak regions that stand alone are false."""
-SURE_SCORE, LOOSE_BOX, LEAST_VISIBLE = 0.75, 0.075, 0.75
 DOUBTFUL_FINGER_ERROR = 0.12
 LARGEST_PRINT, LARGEST_SLAP = 3.0, 7.0
 """Square inches of ridges. More is a palm or a whole card."""
@@ -195,26 +194,3 @@ def may_be_oversized(capture: Capture, regions: Sequence[Region]) -> bool:
         return len(widths) > 5 or inches > 5 or longer > 9.5 * float(np.median(widths))
     palms = [region for region in regions if region.trait == PALM and region.box.size > 500]
     return bool(palms) and is_colourless(capture.pixels) and prepare.background(capture.pixels) > 160
-
-
-def dominant_trait(regions: Sequence[Region], capture: Capture) -> str | None:
-    """The trait that fills the most of the picture, so that a portrait is a face and not two ears."""
-    weights: dict[str, float] = defaultdict(float)
-    for region in regions:
-        weights[region.trait] += region.score**2 * area(clip(region.xyxy, capture.width, capture.height))
-    return max(weights, key=weights.__getitem__, default=None)
-
-
-def doubts(capture: Capture, pixels: Pixels, regions: Sequence[Region], trait: str | None) -> Sequence[Reason]:
-    if not regions:
-        return [absence(pixels, Reason.NO_REGION), *[Reason.OUTSIDE_TRAINING] * bool(capture.kind)]
-    main = [region for region in regions if region.trait == trait != FINGERPRINT]
-    checks = {
-        Reason.TRAIT_MISMATCH: capture.trait not in (None, trait) and not capture.kind,
-        Reason.LOW_SCORE: any(region.score < SURE_SCORE for region in main),
-        Reason.UNCERTAIN_BOX: any(region.uncertainty > LOOSE_BOX for region in main),
-        Reason.CUT_OFF: any(
-            area(clip(r.xyxy, capture.width, capture.height)) < LEAST_VISIBLE * area(r.xyxy) for r in main
-        ),
-    }
-    return holding(checks)

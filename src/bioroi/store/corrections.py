@@ -15,13 +15,13 @@ from bioroi.geometry import Box, Circle
 from bioroi.inference.prepare import cut
 from bioroi.inference.segmenter import Segmenter
 from bioroi.options import Options
-from bioroi.pipeline import dominant_trait
 from bioroi.store import records
 from bioroi.store.decisions import ACCEPTED, CORRECTED, REJECTED, Decisions
 from bioroi.store.folder import FILE_FIELDS, REVIEW, Out, Record
 from bioroi.traits import fingerprint
 from bioroi.traits.crops import Cropping
 from bioroi.values import FINGERPRINT, IRIS, SLAP_FINGER, SLAP_FINGERS, Capture, Extraction, Region, Segmentation
+from bioroi.verdicts import dominant_trait
 
 
 @dataclass(frozen=True)

@@ -84,10 +84,6 @@ def as_levels(variance: Floats) -> Pixels:
     return np.concatenate([cv2.convertScaleAbs(band, alpha=LEVELS_PER_SPREAD) for band in bands])
 
 
-def as_variance(levels: Pixels) -> Floats:
-    return np.asarray(np.square(levels / np.float32(LEVELS_PER_SPREAD)))
-
-
 def rounded(values: Floats | tuple[float, ...]) -> list[float]:
     listed: list[float] = np.round(np.asarray(values, float), 2).tolist()
     return listed

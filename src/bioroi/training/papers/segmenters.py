@@ -16,8 +16,7 @@ from bioroi.training.papers.base import PaperSegmenter
 from bioroi.training.papers.ccnet import CCNet
 from bioroi.training.papers.cgan import CGan
 from bioroi.training.papers.unets import DROPOUT, DRUnet, RUnet, UNet
-from bioroi.training.segmenter import data
-from bioroi.training.segmenter.batches import Batches
+from bioroi.training.segmenter.data import batches_for
 
 STEPS, BATCH_PIXELS = 4_000, 500_000
 MOST_PIXELS = 3_000_000
@@ -50,8 +49,7 @@ class PaperSegmenterRecipe:
 
     def lesson(self, name: str) -> Lesson:
         job, network = self.job, self.network
-        prints, photos = data.prints_of(job.training.masks), data.photos_of(job.training.boxes)
-        batches = Batches(prints, photos, 0, job.seed, scale=self.scale, batch_pixels=BATCH_PIXELS)
+        batches = batches_for(job, 0, scale=self.scale, batch_pixels=BATCH_PIXELS)
         settings = ADAM.get(self.architecture, {"lr": 2e-3})
 
         def loss(image: Tensor, half_mask: Tensor, octave: Tensor, weight: Tensor) -> Tensor:

@@ -22,7 +22,6 @@ Example = tuple[Pixels, Mask, float]
 
 SMALL_CANVASES = [(256, 256), (192, 160), (160, 128), (96, 64)]
 LARGEST_CANVAS = 640
-BATCH_PIXELS = 1_400_000
 STEERING_WEIGHT = 0.5
 """Made-up examples count for less than the user's own, whose outlines are the ones to learn."""
 
@@ -54,9 +53,9 @@ class Batches:
         rim: int,
         seed: int,
         *,
-        mix: Mix = BROAD,
-        scale: float = 1,
-        batch_pixels: int = BATCH_PIXELS,
+        mix: Mix,
+        scale: float,
+        batch_pixels: int,
     ) -> None:
         """`scale` shrinks the images, for a network that works below 500 dpi."""
         self.real, self.photos, self.rim, self.seed = real, photos, rim, seed

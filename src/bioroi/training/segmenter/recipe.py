@@ -11,8 +11,7 @@ from bioroi.training import export
 from bioroi.training.job import Job
 from bioroi.training.loop import Lesson, freeze_statistics
 from bioroi.training.optimiser import muon_and_adam
-from bioroi.training.segmenter import data
-from bioroi.training.segmenter.batches import BROAD, FAITHFUL, Batches
+from bioroi.training.segmenter.data import batches_for
 from bioroi.training.segmenter.network import Segmenter
 
 STEPS, RATE = 20_000, 6e-3
@@ -33,13 +32,7 @@ class SegmenterRecipe:
 
     def lesson(self, name: str) -> Lesson:
         job, network = self.job, self.network
-        batches = Batches(
-            data.prints_of(job.training.masks),
-            data.photos_of(job.training.boxes),
-            network.rim,
-            job.seed,
-            mix=FAITHFUL if job.init else BROAD,
-        )
+        batches = batches_for(job, network.rim)
         optimisers = muon_and_adam(
             [(network, job.setting("rate", FINE_TUNING_RATE if job.init else RATE))], weight_decay=0.03
         )
