@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -94,6 +95,19 @@ def server(*words):
             yield process.stdout.readline().split()[-1]
         finally:
             process.terminate()
+
+
+@contextmanager
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+
+def show(page, address):
+    page.goto(address)
+    page.wait_for_selector("body[aria-busy=false]")
 
 
 def copies(paths, folder, count):

@@ -1,20 +1,16 @@
 """Time and memory from 10,000 to 100,000 inputs, and the review page in a run of 10,000."""
 
-import shutil
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
-from common import arguments, command, copies, server
-from playwright.sync_api import sync_playwright
+from common import arguments, browser, command, copies, server, show
 
 
 def time_review(out):
-    with server("review", out) as address, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(address)
-        page.wait_for_selector("body[aria-busy=false]")
+    with server("review", out) as address, browser() as page:
+        show(page, address)
         for key, action in (("ArrowRight", "next"), ("a", "accept and next")):
             times = []
             for _ in range(110):
@@ -36,6 +32,7 @@ def main():
                 f"{count} inputs: {1000 * seconds / count:.2f} ms each, peak {megabytes:.0f} MB, report {report} kB",
                 flush=True,
             )
+            print(f"bioroi export, which writes the report and summary: {command('export', out)[0]:.1f} s")
             if count == 10_000:
                 time_review(out)
 

@@ -1,6 +1,7 @@
 """The test slaps: positions when the image is turned, and whether NBIS matches each crop to the same finger."""
 
 import math
+from collections import Counter
 
 import cv2
 from common import arguments, minutiae_extractor
@@ -11,21 +12,24 @@ from bioroi.geometry import Box, inverse, iou
 from bioroi.inference import prepare
 
 
-def positions_right(sample, degrees):
+def outcome(sample, degrees):
     pixels = prepare.grey(sample.capture().pixels)
     height, width = pixels.shape
     left, top, right, bottom = Box(0, 0, width, height, math.radians(degrees)).xyxy()
     size = round(right - left), round(bottom - top)
     window = Box(width / 2, height / 2, *size, math.radians(degrees))
     turned = prepare.cut(pixels, window, *size, border=cv2.BORDER_CONSTANT, fill=255)
-    found = {region.position: region.xyxy for region in bioroi.extract(turned).regions}
+    result = bioroi.extract(turned)
+    found = {region.position: region.xyxy for region in result.regions}
     true = {
         label.position: label.box.moved(inverse(window.window(*size))).xyxy()
         for label in sample.labels
         if not label.ignore
     }
     ignored = {label.position for label in sample.labels if label.ignore}
-    return set(found) - ignored == set(true) and all(iou(found[code], true[code]) > 0.35 for code in true)
+    if set(found) - ignored == set(true) and all(iou(found[code], true[code]) > 0.35 for code in true):
+        return "right"
+    return "wrong, and flagged" if result.needs_review else "wrong"
 
 
 def matches(samples):
@@ -45,9 +49,7 @@ def matches(samples):
 def main():
     samples = folders.load(sorted(arguments(__doc__).data.glob("traits/slap_*")), "test").boxes
     for degrees in (0, 20, -20, 45, -45, 180):
-        print(
-            f"turned {degrees:4}: {sum(positions_right(sample, degrees) for sample in samples)} of {len(samples)} right"
-        )
+        print(f"turned {degrees:4}: {dict(Counter(outcome(sample, degrees) for sample in samples))}")
     right = list(matches(samples))
     print(f"NBIS matches {sum(right)} of {len(right)} crops best to the same finger")
 

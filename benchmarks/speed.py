@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from common import arguments, peer, timed, use_one_core
+from inputs import is_four_finger_slap
 
 import bioroi
 
@@ -41,7 +42,7 @@ def main():
         [cv2.resize(image, (640, 480)) for image in load(f"traits/{source}/images/*")[:30]]
         for source in ("palm_coep", "face_london", "iris_rendered")
     )
-    slaps = [image for image in load("traits/slap_livescan/images/*") if image.shape == (1500, 1600)]
+    slaps = [image for image in load("traits/slap_livescan/images/*") if is_four_finger_slap(image)]
     with tempfile.TemporaryDirectory() as folder:
         with peer("pyfing", given.peers) as seconds:
             methods = {f"pyfing {method}": theirs(seconds, method, prints, folder) for method in ("SUFS", "GMFS")}
