@@ -81,11 +81,8 @@ def timed(call, *inputs):
 
 def command(*words):
     """The seconds that a bioroi command takes, and the peak megabytes of its largest process."""
-    started = time.perf_counter()
-    process = subprocess.Popen([*COMMAND, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, words
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    report = subprocess.check_output([sys.executable, HERE / "stopwatch.py", *COMMAND, *map(str, words)])
+    return tuple(map(float, report.split()))
 
 
 @contextmanager

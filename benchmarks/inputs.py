@@ -31,8 +31,8 @@ def files(data, folder):
     """Each file's path, by its description."""
     made = {}
 
-    def load(pattern):
-        return [bioroi.read(path)[0].pixels for path in sorted(data.glob(pattern))[-8:]]
+    def load(pattern, last=8):
+        return [bioroi.read(path)[0].pixels for path in sorted(data.glob(pattern))[-last:]]
 
     def add(name, pixels, suffix, dpi=None):
         path = made[f"{name}, {pixels.shape[1]}x{pixels.shape[0]}"] = folder / f"{len(made)}.{suffix}"
@@ -45,7 +45,7 @@ def files(data, folder):
     add("Small sensor, PNG", finger[150:214, 150:230], "png", 500)
     for name, suffix in (SUFFIXES | OWN_SUFFIXES).items():
         add(f"Print, {name}", finger, suffix, 500)
-    slap = next(each for each in load("traits/slap_livescan/images/*") if is_four_finger_slap(each))
+    slap = next(each for each in load("traits/slap_livescan/images/*", 99) if is_four_finger_slap(each))
     add("Slap, 500 dpi, PNG", slap, "png", 500)
     add("Slap, 1000 dpi, PNG", with_grain(slap, 3200, 3000), "png", 1000)
     add("Card, 316 dpi, PNG", card(ink, 2530), "png", 316)

@@ -53,8 +53,8 @@ def time_loading(architecture, data):
         lessons.append(made.lesson(next(iter(made.networks))))
         lessons[0].batch(np.random.default_rng(0))
 
-    start, rngs = timed(load, None), [np.random.default_rng(seed) for seed in range(1, 51)]
-    each = 1000 * timed(lessons[0].batch, *rngs) / len(rngs)
+    start = timed(load, None)
+    each = 1000 * statistics.median(timed(lessons[0].batch, np.random.default_rng(seed)) for seed in range(1, 51))
     print(f"train {architecture}: {start:.0f} s to the first batch, then {each:.0f} ms each")
 
 
