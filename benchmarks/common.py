@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 COMMAND = [sys.executable, "-m", "bioroi"]
+ROUNDS = 3
 PEERS = {
     "pyfing": [["pyfing==0.7.3", "tensorflow-cpu", "keras", "opencv-python-headless", "scipy"]],
     "mediapipe": [
@@ -77,6 +79,13 @@ def timed(call, *inputs):
     for each in inputs:
         call(each)
     return time.perf_counter() - started
+
+
+def side_by_side(contestants):
+    """Each is a name with a function that gives its seconds an image. The first round warms them up."""
+    rounds = [{name: measure() for name, measure in contestants.items()} for _ in range(ROUNDS + 1)][1:]
+    for name in contestants:
+        print(f"{name:50} {1000 * statistics.median(times[name] for times in rounds):8.2f} ms")
 
 
 def command(*words):

@@ -1,24 +1,14 @@
 """Arrays in to results out, on one core and one thread, in turns with the peers."""
 
-import statistics
 import tempfile
 from pathlib import Path
 
 import cv2
 import numpy as np
-from common import arguments, peer, timed, use_one_core
+from common import arguments, peer, side_by_side, timed, use_one_core
 from inputs import is_four_finger_slap
 
 import bioroi
-
-ROUNDS = 3
-
-
-def side_by_side(contestants):
-    """Each is a name with a function that gives its seconds an image. The first round warms them up."""
-    rounds = [{name: measure() for name, measure in contestants.items()} for _ in range(ROUNDS + 1)][1:]
-    for name in contestants:
-        print(f"{name:50} {1000 * statistics.median(times[name] for times in rounds):8.2f} ms")
 
 
 def ours(call, images):
