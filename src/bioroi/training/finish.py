@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from bioroi.datasets.folders import Labelled
 from bioroi.evaluation import calibration
 from bioroi.evaluation.run import measure
 from bioroi.inference.detector import Detector
@@ -18,6 +19,9 @@ from bioroi.training import export
 from bioroi.training.job import Job, Recipe
 from bioroi.training.loop import History
 
+MOST_NON_PRINTS = 80
+"""Held-aside photos that a segmenter is checked on. A DRUnet takes a second for each."""
+
 
 def finish(architecture: str, recipe: Recipe, job: Job, histories: dict[str, History], folder: Path) -> dict[str, Any]:
     """The files are made aside and moved in with config.json last, so that a kill leaves no model that is half new."""
@@ -26,6 +30,8 @@ def finish(architecture: str, recipe: Recipe, job: Job, histories: dict[str, His
         config = {"format": FORMAT, "kind": recipe.kind, "architecture": architecture, **recipe.export(staging)}
         config["calibration"] = job.init.config["calibration"] if job.init else calibration.UNCALIBRATED[recipe.kind]
         model, held = saved(config, staging), job.validation
+        if recipe.kind == SEGMENTER:
+            held = Labelled(held.masks, held.boxes[:: 1 + len(held.boxes) // MOST_NON_PRINTS])
         if can_measure := bool(held.masks or (held.boxes and recipe.kind != SEGMENTER)):
             model = saved(config | {"calibration": calibrated(model, job)}, staging)
         metrics = {
