@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from conftest import SHARED, needs_shared
+from conftest import SHARED, needs_shared, results, run, write_prints
 
 import bioroi
 from bioroi.evaluation.run import evaluate
@@ -32,6 +32,29 @@ def test_the_same_input_gives_the_same_output_from_any_thread(finger):
         for again in threads.map(segmenter.segment, [finger[0]] * 8):
             assert (again.probability == first.probability).all()
             assert (again.uncertainty == first.uncertainty).all()
+
+
+def test_the_shipped_drunet_finds_the_print_with_passes_that_differ(finger):
+    pixels, true = finger
+    result = bioroi.segment(pixels, model="drunet")
+    assert result.model.startswith("drunet-")
+    assert (result.mask != true).mean() < 0.06
+    assert result.uncertainty[result.mask != true].mean() > result.uncertainty[result.mask == true].mean() > 0
+
+
+def test_the_command_passes_samples_and_seed_to_drunet(tmp_path):
+    inputs = write_prints(tmp_path / "in", 1)
+    run("segment", inputs, "-o", tmp_path / "out", "--model", "drunet", "--samples", 2, "--seed", 5)
+    same, other = (bioroi.segment(inputs / "101_1.png", model="drunet", samples=2, seed=seed).mask for seed in (5, 0))
+    (region,) = results(tmp_path / "out")[0]["regions"]
+    written = cv2.imread(tmp_path / "out" / region["mask"], cv2.IMREAD_GRAYSCALE) > 0
+    assert (written == same).all()
+    assert (written != other).any()
+
+
+@needs_shared
+def test_drunet_keeps_a_faint_print():
+    assert bioroi.segment(SHARED / "fvc/train/images/fvc2004_db1/106_6.png", model="drunet").mask.mean() > 0.2
 
 
 def test_polarity_turns_and_scale_change_little(finger):
@@ -119,6 +142,7 @@ import sys, bioroi, bioroi.cli
 assert not {"numpy", "cv2", "onnxruntime"} & set(sys.modules)
 import numpy
 bioroi.extract(numpy.zeros((50, 50)))
+bioroi.segment(numpy.zeros((50, 50)), model="drunet")
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -11,7 +11,7 @@ Inputs = Annotated[
 Out = Annotated[Path, Option("-o", "--out", help="The output folder. The same command carries on after a kill.")]
 Run = Annotated[Path, Argument(help="The output folder of a run.", metavar="OUT")]
 Models = Annotated[
-    list[str] | None, Option("--model", help="A trained run, which replaces the shipped network of its kind.")
+    list[str] | None, Option("--model", help="drunet or a trained run, which replaces the default network of its kind.")
 ]
 Device = Annotated[str, Option(help="cpu, cuda or cuda:N.")]
 Dpi = Annotated[float | None, Option(help="The resolution of every input. It wins over what the files say.")]

@@ -20,7 +20,10 @@ BLANK_CONTRAST = 2.0
 LEAST_PRINT, SMALL_PRINT = 48 * 48, 150 * 150
 """Pixels at 500 dpi. The least is about five ridges each way. Neither applies to a print that fills a tiny sensor."""
 LEAST_CONFIDENCE = 0.8
-"""Real prints are above 0.9. Textures that pass for ridges mostly do so narrowly."""
+"""For the default network, real prints are above 0.9, and textures that pass for ridges mostly do so narrowly.
+
+The papers' networks are not held to it: DRUnet's dropout keeps a faint print below it.
+"""
 DOUBTFUL_ERROR, ERROR_PER_VARIANCE = 0.03, 180
 DPI_TOLERANCE = 0.7
 """Octaves by which the ridge spacing may differ from what the declared dpi implies."""
@@ -64,7 +67,8 @@ class Segmenter:
         pixels = prepare.grey(capture.pixels)
         cells = self._at_ridge_scale(pixels, capture.dpi, samples, seed)
         found = cells.print_share >= min(LEAST_PRINT / (pixels.size * cells.factor**2), 0.4) and not is_blank(pixels)
-        found = found and (cells.confidence >= LEAST_CONFIDENCE or capture.kind is not None)
+        if self.model.config["architecture"] == SEGMENTER and capture.kind is None:
+            found = found and cells.confidence >= LEAST_CONFIDENCE
         probability = enlarge(cells.probability if found else np.minimum(cells.probability, 0.499), cells.frame, pixels)
         # The variance falls off exponentially from a boundary, so a high root of it interpolates better.
         variance = enlarge(np.sqrt(np.sqrt(np.sqrt(cells.variance))), cells.frame, pixels)
