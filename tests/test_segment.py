@@ -53,7 +53,8 @@ def test_the_command_passes_samples_and_seed_to_drunet(tmp_path):
 
 
 @needs_shared
-def test_drunet_keeps_a_faint_print():
+def test_drunet_keeps_a_faint_print_and_drops_a_photograph():
+    assert not bioroi.segment(min(SHARED.glob("traits/face_london/images/*")), model="drunet").mask.any()
     assert bioroi.segment(SHARED / "fvc/train/images/fvc2004_db1/106_6.png", model="drunet").mask.mean() > 0.2
 
 

@@ -19,11 +19,8 @@ BLANK_CONTRAST = 2.0
 """Grey levels of spread below which a capture holds nothing."""
 LEAST_PRINT, SMALL_PRINT = 48 * 48, 150 * 150
 """Pixels at 500 dpi. The least is about five ridges each way. Neither applies to a print that fills a tiny sensor."""
-LEAST_CONFIDENCE = 0.8
-"""For the default network, real prints are above 0.9, and textures that pass for ridges mostly do so narrowly.
-
-The papers' networks are not held to it: DRUnet's dropout keeps a faint print below it.
-"""
+LEAST_CONFIDENCE, LEAST_DRUNET_CONFIDENCE = 0.8, 0.7
+"""Real prints are above 0.9, or 0.78 under DRUnet's dropout. Textures that pass for ridges mostly do so narrowly."""
 DOUBTFUL_ERROR, ERROR_PER_VARIANCE = 0.03, 180
 DPI_TOLERANCE = 0.7
 """Octaves by which the ridge spacing may differ from what the declared dpi implies."""
@@ -67,8 +64,8 @@ class Segmenter:
         pixels = prepare.grey(capture.pixels)
         cells = self._at_ridge_scale(pixels, capture.dpi, samples, seed)
         found = cells.print_share >= min(LEAST_PRINT / (pixels.size * cells.factor**2), 0.4) and not is_blank(pixels)
-        if self.model.config["architecture"] == SEGMENTER and capture.kind is None:
-            found = found and cells.confidence >= LEAST_CONFIDENCE
+        least = LEAST_DRUNET_CONFIDENCE if self.model.config.get("dropout_channels") else LEAST_CONFIDENCE
+        found = found and (cells.confidence >= least or capture.kind is not None)
         probability = enlarge(cells.probability if found else np.minimum(cells.probability, 0.499), cells.frame, pixels)
         # The variance falls off exponentially from a boundary, so a high root of it interpolates better.
         variance = enlarge(np.sqrt(np.sqrt(np.sqrt(cells.variance))), cells.frame, pixels)
