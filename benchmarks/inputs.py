@@ -23,6 +23,11 @@ def card(prints, side):
     return with_grain(np.pad(sheet, ((1000, 0), (0, 0)), constant_values=255), side, side)
 
 
+def webcam_frames(data, source, count):
+    paths = sorted(data.glob(f"traits/{source}/images/*"))[:count]
+    return [cv2.resize(bioroi.read(path)[0].pixels, (640, 480)) for path in paths]
+
+
 def is_four_finger_slap(pixels):
     return pixels.shape == (1500, 1600) and bioroi.extract(pixels).fingers_found == 4
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-import cv2
 from common import arguments, side_by_side, timed, use_one_core
+from inputs import webcam_frames
 
 import bioroi
 from bioroi.inference.model import SEGMENTER, Model
@@ -21,8 +21,7 @@ def main():
     given = arguments(__doc__, "runs")
     use_one_core()
     prints = [bioroi.read(path)[0].pixels for path in sorted(given.data.glob("fvc/test/images/*/109_1.png"))]
-    paths = sorted(given.data.glob("traits/palm_coep/images/*"))[:12]
-    palms = [cv2.resize(bioroi.read(path)[0].pixels, (640, 480)) for path in paths]
+    palms = webcam_frames(given.data, "palm_coep", 12)
     runs = sorted(Path(given.runs).glob("*/config.json")) if given.runs else []
     models = [Model.find(name) for name in ("segmenter", "detector", "drunet", *(path.parent for path in runs))]
     side_by_side({model.identity: timer(model, prints, palms) for model in models})

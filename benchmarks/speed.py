@@ -3,10 +3,9 @@
 import tempfile
 from pathlib import Path
 
-import cv2
 import numpy as np
 from common import arguments, peer, side_by_side, timed, use_one_core
-from inputs import is_four_finger_slap
+from inputs import is_four_finger_slap, webcam_frames
 
 import bioroi
 
@@ -29,8 +28,7 @@ def main():
 
     prints = load("fvc/test/images/*/*_[12].png")
     palms, faces, eyes = (
-        [cv2.resize(image, (640, 480)) for image in load(f"traits/{source}/images/*")[:30]]
-        for source in ("palm_coep", "face_london", "iris_rendered")
+        webcam_frames(given.data, source, 30) for source in ("palm_coep", "face_london", "iris_rendered")
     )
     slaps = [image for image in load("traits/slap_livescan/images/*") if is_four_finger_slap(image)]
     with tempfile.TemporaryDirectory() as folder:
