@@ -1,5 +1,6 @@
 import json
 import xml.etree.ElementTree as ET
+from functools import partial
 
 import numpy as np
 import pytest
@@ -58,7 +59,8 @@ def test_an_untrained_segmenter_already_commutes_with_quarter_turns():
 
 
 def test_a_killed_run_ends_with_the_same_weights(labelled_prints, tmp_path, monkeypatch):
-    train("segmenter", [labelled_prints], tmp_path / "whole", steps=4, only="model")
+    learn = partial(train, "segmenter", [labelled_prints], steps=4, only="model", threads=2)
+    learn(tmp_path / "whole")
     save = loop.save
 
     def save_and_die(lesson, path, history):
@@ -69,12 +71,12 @@ def test_a_killed_run_ends_with_the_same_weights(labelled_prints, tmp_path, monk
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(loop, "save", save_and_die)
     with pytest.raises(KeyboardInterrupt):
-        train("segmenter", [labelled_prints], tmp_path / "killed", steps=4, only="model")
-    train("segmenter", [labelled_prints], tmp_path / "killed", steps=4, only="model")
+        learn(tmp_path / "killed")
+    learn(tmp_path / "killed")
     whole, killed = (torch.load(tmp_path / name / "model.checkpoint")["network"] for name in ("whole", "killed"))
     assert all(torch.equal(whole[name], killed[name]) for name in whole)
     with pytest.raises(bioroi.UsageError, match="another seed"):
-        train("segmenter", [labelled_prints], tmp_path / "killed", seed=1)
+        learn(tmp_path / "killed", seed=1)
 
 
 def test_fine_tuning_gives_a_model_that_works_everywhere(labelled_prints, tmp_path, finger):

@@ -54,7 +54,8 @@ def fit(lesson: Lesson, folder: Path, *, seed: int, device: str) -> History:
     history = restore(lesson, path) if path.exists() else History([], 0.0)
     losses, started, saved = history.losses, time.monotonic() - history.seconds, time.monotonic()
     groups = [group for optimiser in lesson.optimisers for group in optimiser.param_groups]
-    with progress_bar(f"Training {lesson.name}", lesson.steps, done=len(losses)) as advance, denormals_flushed():
+    progress = progress_bar(f"Training {lesson.name}", lesson.steps, done=len(losses))
+    with progress as advance, denormals_flushed(), sums_in_order(device):
         for step in range(len(losses), lesson.steps):
             rng = np.random.default_rng((seed, step))
             torch.manual_seed(int(rng.integers(2**62)))
@@ -86,6 +87,20 @@ def denormals_flushed() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
+
+
+@contextmanager
+def sums_in_order(device: str) -> Iterator[None]:
+    """Threads race to add up the gradient of an indexed tensor, and the rounding depends on who wins.
+
+    CUDA is left as it is: it has no ordered form of some layers' gradients.
+    """
+    mode = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode("error" if device == "cpu" else mode)
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
 
 
 def save(lesson: Lesson, path: Path, history: History) -> None:
