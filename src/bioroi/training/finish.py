@@ -28,6 +28,7 @@ def finish(architecture: str, recipe: Recipe, job: Job, histories: dict[str, His
     with tempfile.TemporaryDirectory(dir=folder, prefix=".finishing") as name:
         staging = Path(name)
         config = {"format": FORMAT, "kind": recipe.kind, "architecture": architecture, **recipe.export(staging)}
+        config["settings"] = job.network_settings
         config["calibration"] = job.init.config["calibration"] if job.init else calibration.UNCALIBRATED[recipe.kind]
         model, held = saved(config, staging), job.validation
         if recipe.kind == SEGMENTER:

@@ -31,6 +31,11 @@ class Job:
             raise UsageError(f"{name} is {self.settings[name]!r}; it must be a number, such as {default}") from error
 
     @property
+    def network_settings(self) -> dict[str, str]:
+        """Those that the weights depend on, which a run that starts from this one takes over."""
+        return {name: value for name, value in self.settings.items() if name not in ("rate", "backbone_weights")}
+
+    @property
     def wants_pretrained_backbone(self) -> bool:
         """ImageNet weights are downloaded unless there is a model to start from, or the user declines them."""
         return not self.init and self.settings.get("backbone_weights") != "none"

@@ -23,7 +23,9 @@ from bioroi.training.job import Job, Recipe
 RECIPES = {
     "segmenter": "segmenter.recipe.SegmenterRecipe",
     "detector": "detector.recipe.DetectorRecipe",
-    **dict.fromkeys(("unet", "runet", "drunet", "cgan", "ccnet"), "papers.segmenters.PaperSegmenterRecipe"),
+    **dict.fromkeys(("unet", "runet", "drunet"), "papers.segmenters.UNetRecipe"),
+    "cgan": "papers.segmenters.CGanRecipe",
+    "ccnet": "papers.segmenters.CCNetRecipe",
     "ubsegnet": "papers.detectors.UBSegNetRecipe",
 }
 
@@ -50,7 +52,9 @@ def train(
     if unknown := set(settings) - set(recipe_type.settings):
         raise UsageError(f"{architecture} has no setting {min(unknown)!r}; it has {list(recipe_type.settings)}")
     prepare_machine(device, threads)
-    job = Job(*split_data(data, split, recipe_type.kind), steps, seed, starting_model(init, architecture), settings)
+    start = starting_model(init, architecture)
+    inherited = start.config.get("settings", {}) if start else {}
+    job = Job(*split_data(data, split, recipe_type.kind), steps, seed, start, inherited | settings)
     torch.manual_seed(seed)
     recipe = recipe_type(architecture, job)
     if only is not None and only not in recipe.networks:

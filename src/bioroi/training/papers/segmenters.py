@@ -1,7 +1,8 @@
 """How the papers' segmenters are trained: on the default segmenter's data, with Adam."""
 
+from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -21,28 +22,23 @@ from bioroi.training.segmenter.data import batches_for
 STEPS, BATCH_PIXELS = 4_000, 500_000
 MOST_PIXELS = 3_000_000
 """These networks keep every layer at full size, so larger images are shrunk to fit in memory."""
-ADAM: dict[str, dict[str, Any]] = {"cgan": {"lr": 2e-4, "betas": (0.5, 0.999)}, "ccnet": {"lr": 3e-4}}
 
 
-def build(architecture: str, job: Job) -> PaperSegmenter:
-    if architecture == "cgan":
-        return CGan(job.setting("width", 64))
-    if architecture == "ccnet":
-        return CCNet(job.setting("backbone", "resnet101"), pretrained=job.wants_pretrained_backbone)
-    return {"unet": UNet, "runet": RUnet, "drunet": DRUnet}[architecture]()
-
-
-class PaperSegmenterRecipe:
-    kind, settings = SEGMENTER, ("scale", "width", "backbone", "backbone_weights")
+class PaperSegmenterRecipe(ABC):
+    kind = SEGMENTER
+    adam: ClassVar[dict[str, Any]]
 
     def __init__(self, architecture: str, job: Job) -> None:
         self.architecture, self.job, self.scale = architecture, job, job.setting("scale", 1.0)
         if self.scale not in (1, 0.5):
             raise UsageError(f"scale is {self.scale}; it must be 1 or 0.5")
-        self.network = build(architecture, job)
+        self.network = self.build()
         self.networks = nn.ModuleDict({"model": self.network})
         if job.init:
             export.load_weights(self.networks, job.init.folder)
+
+    @abstractmethod
+    def build(self) -> PaperSegmenter: ...
 
     def steps(self, name: str) -> int:
         return self.job.steps or STEPS
@@ -50,14 +46,13 @@ class PaperSegmenterRecipe:
     def lesson(self, name: str) -> Lesson:
         job, network = self.job, self.network
         batches = batches_for(job, 0, scale=self.scale, batch_pixels=BATCH_PIXELS)
-        settings = ADAM.get(self.architecture, {"lr": 2e-3})
 
         def loss(image: Tensor, half_mask: Tensor, octave: Tensor, weight: Tensor) -> Tensor:
             mask = F.interpolate(half_mask, image.shape[2:], mode="bilinear")
             return network.loss(*fitted(image, mask, network.multiple), weight)
 
         return Lesson(
-            name, network, batches, loss, [torch.optim.Adam(network.parameters(), **settings)], self.steps(name)
+            name, network, batches, loss, [torch.optim.Adam(network.parameters(), **self.adam)], self.steps(name)
         )
 
     def export(self, folder: Path) -> dict[str, Any]:
@@ -70,6 +65,32 @@ class PaperSegmenterRecipe:
         else:
             export.to_onnx(network, path, [image])
         return config
+
+
+class UNetRecipe(PaperSegmenterRecipe):
+    settings = "scale", "decoder_norm"
+    adam: ClassVar = {"lr": 2e-3}
+
+    def build(self) -> PaperSegmenter:
+        if (norm := self.job.setting("decoder_norm", "group")) not in ("group", "none"):
+            raise UsageError(f"decoder_norm is {norm!r}; it must be group or none")
+        return {"unet": UNet, "runet": RUnet, "drunet": DRUnet}[self.architecture](decoder_norm=norm == "group")
+
+
+class CGanRecipe(PaperSegmenterRecipe):
+    settings = "scale", "width"
+    adam: ClassVar = {"lr": 2e-4, "betas": (0.5, 0.999)}
+
+    def build(self) -> PaperSegmenter:
+        return CGan(self.job.setting("width", 64))
+
+
+class CCNetRecipe(PaperSegmenterRecipe):
+    settings = "scale", "backbone", "backbone_weights"
+    adam: ClassVar = {"lr": 3e-4}
+
+    def build(self) -> PaperSegmenter:
+        return CCNet(self.job.setting("backbone", "resnet101"), pretrained=self.job.wants_pretrained_backbone)
 
 
 def fitted(image: Tensor, mask: Tensor, multiple: int) -> tuple[Tensor, Tensor]:

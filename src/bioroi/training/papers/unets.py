@@ -21,16 +21,22 @@ def keep_all(x: Tensor, stride: int) -> Tensor:
     return x
 
 
+def convolution(inputs: int, outputs: int, *, norm: bool) -> nn.Sequential:
+    layer = nn.Conv2d(inputs, outputs, 3, padding=1)
+    if norm:
+        return nn.Sequential(layer, nn.GroupNorm(8, outputs))
+    # Dropout doubles the variance that the ReLU halves, so the gain is one.
+    nn.init.kaiming_normal_(layer.weight, nonlinearity="linear")
+    return nn.Sequential(layer)
+
+
 class Block(nn.Module):
     """Twice a 3x3 convolution, group normalisation and ReLU. A gate's block ends before the last ReLU."""
 
-    def __init__(self, inputs: int, outputs: int, stride: int, *, is_gate: bool = False) -> None:
+    def __init__(self, inputs: int, outputs: int, stride: int, *, is_gate: bool = False, norm: bool = True) -> None:
         super().__init__()
         self.stride, self.is_gate = stride, is_gate
-        self.first, self.second = (
-            nn.Sequential(nn.Conv2d(width, outputs, 3, padding=1), nn.GroupNorm(8, outputs))
-            for width in (inputs, outputs)
-        )
+        self.first, self.second = (convolution(width, outputs, norm=norm) for width in (inputs, outputs))
 
     def forward(self, x: Tensor, drop: Drop) -> Tensor:
         x = self.second(drop(F.relu(self.first(x)), self.stride))
@@ -51,10 +57,12 @@ class Encoder(nn.Module):
 
 
 class Decoder(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, *, norm: bool) -> None:
         super().__init__()
         self.ups = nn.ModuleList(nn.ConvTranspose2d(2 * width, width, 2, 2) for width in reversed(WIDTHS))
-        self.blocks = nn.ModuleList(Block(2 * width, width, width // WIDTHS[0]) for width in reversed(WIDTHS))
+        self.blocks = nn.ModuleList(
+            Block(2 * width, width, width // WIDTHS[0], norm=norm) for width in reversed(WIDTHS)
+        )
         self.classifier = nn.Conv2d(WIDTHS[0], 2, 1)
 
     def forward(self, x: Tensor, skips: list[Tensor], drop: Drop) -> Tensor:
@@ -65,9 +73,9 @@ class Decoder(nn.Module):
 
 
 class UNet(PaperSegmenter):
-    def __init__(self) -> None:
+    def __init__(self, *, decoder_norm: bool = True) -> None:
         super().__init__()
-        self.encoder, self.bottom, self.decoder = Encoder(1), Block(WIDTHS[-1], BOTTOM, 16), Decoder()
+        self.encoder, self.bottom, self.decoder = Encoder(1), Block(WIDTHS[-1], BOTTOM, 16), Decoder(norm=decoder_norm)
 
     def logits(self, image: Tensor) -> Tensor:
         encoded, skips = self.encoder(image, keep_all)
@@ -88,9 +96,9 @@ class GatedUnit(nn.Module):
 
 
 class RUnet(PaperSegmenter):
-    def __init__(self) -> None:
+    def __init__(self, *, decoder_norm: bool = True) -> None:
         super().__init__()
-        self.encoder, self.unit, self.decoder = Encoder(3), GatedUnit(), Decoder()
+        self.encoder, self.unit, self.decoder = Encoder(3), GatedUnit(), Decoder(norm=decoder_norm)
         self.widen = nn.Conv2d(HIDDEN, BOTTOM, 1)
 
     def dropout(self, x: Tensor, stride: int) -> Tensor:
