@@ -43,6 +43,12 @@ def write_prints(folder, count, masks=None):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def seeded_torch():
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
+
+
 @pytest.fixture(scope="session")
 def finger():
     """A generated print and its exact mask."""
