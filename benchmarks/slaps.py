@@ -28,7 +28,7 @@ def outcome(sample, degrees):
     }
     ignored = {label.position for label in sample.labels if label.ignore}
     if set(found) - ignored == set(true) and all(iou(found[code], true[code]) > 0.35 for code in true):
-        return "right"
+        return "right, but called uncertain" if "uncertain_position" in result.reasons else "right"
     return "wrong, and flagged" if result.needs_review else "wrong"
 
 

@@ -10,6 +10,7 @@ from bioroi.inference import anchors, cells
 from bioroi.traits import hand, slap
 from bioroi.values import Capture, Region
 
+BLANK = np.zeros((1500, 1600), np.uint8)
 BOXES = st.builds(Box, st.floats(0, 200), st.floats(0, 200), st.floats(5, 200), st.floats(5, 200), st.floats(-3.1, 3.1))
 
 
@@ -53,13 +54,27 @@ def tips(*, mirrored=False, without=()):
     ],
 )
 def test_positions_follow_the_shape_of_a_hand(boxes, codes):
-    found = slap.arrange(boxes, Capture(np.zeros((1500, 1600), np.uint8), 500))
+    found = slap.arrange(boxes, Capture(BLANK, 500), BLANK)
     assert [finger.position for finger in found.fingers] == codes
     assert ("missing_finger" in found.reasons) == (len(codes) < 4)
+
+
+@pytest.mark.parametrize(
+    ("ridges_point", "boxes_point", "left_one", "flagged"),
+    [(1, 1, 12, False), (-1, -1, 11, False), (-1, 1, 11, True), (1, -1, 12, False)],
+)
+def test_the_ridges_say_which_way_up_two_thumbs_are(ridges_point, boxes_point, left_one, flagged):
+    y, x = np.mgrid[-300:300, -250:250]
+    loop = (128 + 100 * np.cos(0.7 * np.hypot(x, np.minimum(ridges_point * y, 0)))).astype(np.uint8)
+    pixels = np.tile(loop, 2)
+    boxes = [Region("slap_finger", 0.99, Box(x, 300, 380, 560, math.acos(boxes_point)), 0) for x in (250, 750)]
+    found = slap.arrange(boxes, Capture(pixels, 500), pixels)
+    assert min(found.fingers, key=lambda finger: finger.box.x).position == left_one
+    assert ("uncertain_position" in found.reasons) == flagged
 
 
 def test_a_lower_segment_is_never_a_tip():
     boxes = tips()
     lower = Region("slap_finger", 0.99, boxes[1].box._replace(y=boxes[1].box.y + 480), 0)
-    found = slap.arrange([*boxes, lower], Capture(np.zeros((1500, 1600), np.uint8), 500))
+    found = slap.arrange([*boxes, lower], Capture(BLANK, 500), BLANK)
     assert [finger.box.y for finger in found.fingers] == [box.box.y for box in boxes]

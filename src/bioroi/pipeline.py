@@ -144,7 +144,7 @@ class Extractor:
 
     def _slap(self, capture: Capture, pixels: Pixels, tips: Sequence[Region]) -> Findings:
         while tips:
-            hand = slap.arrange(tips, capture)
+            hand = slap.arrange(tips, capture, pixels)
             fingers = [self._finger(finger, capture, pixels) for finger in hand.fingers]
             bare = {finger.box[:2] for finger in fingers if not has_ridges(finger)}
             if not bare:

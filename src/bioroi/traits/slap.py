@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bioroi.arrays import Pixels
 from bioroi.geometry import Box, turn_between
 from bioroi.reasons import Reason, holding
 from bioroi.traits import hand
+from bioroi.traits.ridges import upright_odds
 from bioroi.values import SLAP_FINGERS, Capture, Region
 
 MOST_TIPS = 7
@@ -20,6 +22,8 @@ PLAIN_THUMBS = {1: 11, 6: 12}
 # Costs are negative log likelihoods.
 ABSENT_COST, DENIED_COST, UPENDED_COST = 4.0, 8.0, 2.5
 AMBIGUOUS, CONTRADICTED = 1.5, 6.0
+AMBIGUOUS_WAY_UP = 5.0
+"""Wider, because the detector's mistakes about the way up are not independent from finger to finger."""
 
 
 class Reading(NamedTuple):
@@ -39,11 +43,12 @@ class Hand(NamedTuple):
     reasons: tuple[Reason, ...]
 
 
-def arrange(tips: Sequence[Region], capture: Capture) -> Hand:
+def arrange(tips: Sequence[Region], capture: Capture, pixels: Pixels) -> Hand:
     """The likeliest hand, of the declared kind if there is one. Never has more fingers than there are boxes."""
     tips = sorted(tips, key=lambda tip: -tip.score)[:MOST_TIPS]
     missing = {PLAIN_THUMBS.get(code, code) for code in capture.missing}
-    ranked = sorted(readings(tips, capture, missing), key=lambda reading: reading.cost)
+    odds = [upright_odds(pixels, tip.box) for tip in tips]
+    ranked = sorted(readings(tips, odds, capture, missing), key=lambda reading: reading.cost)
     allowed = [
         reading for reading in ranked if capture.position not in SLAP_FINGERS or reading.position == capture.position
     ]
@@ -55,7 +60,9 @@ def arrange(tips: Sequence[Region], capture: Capture) -> Hand:
         Reason.MISSING_FINGER: bool(expected - set(best.fingers)),
         Reason.EXTRA_FINGER: bool(set(best.fingers) - expected) or any(tip.score > 0.8 for tip in spare),
         Reason.POSITION_MISMATCH: best.cost > ranked[0].cost + CONTRADICTED,
-        Reason.UNCERTAIN_POSITION: any(rival.cost < best.cost + AMBIGUOUS for rival in rivals),
+        Reason.UNCERTAIN_POSITION: any(
+            rival.cost < best.cost + (AMBIGUOUS if rival.angle == best.angle else AMBIGUOUS_WAY_UP) for rival in rivals
+        ),
     }
     fingers = [
         replace(tips[i], position=code, box=aligned(tips[i].box, best.angle)) for code, i in best.fingers.items()
@@ -63,10 +70,12 @@ def arrange(tips: Sequence[Region], capture: Capture) -> Hand:
     return Hand(best.position, fingers, len(expected), holding(checks))
 
 
-def readings(tips: Sequence[Region], capture: Capture, missing: set[int]) -> Iterator[Reading]:
+def readings(tips: Sequence[Region], odds: Sequence[float], capture: Capture, missing: set[int]) -> Iterator[Reading]:
     axis = math.atan2(*(sum(tip.score * part(2 * tip.box.angle) for tip in tips) for part in (math.sin, math.cos))) / 2
     for angle in (axis, turn_between(0, axis + math.pi)):
-        against = UPENDED_COST * sum(tip.score for tip in tips if math.cos(tip.box.angle - angle) < 0)
+        upended = [math.cos(tip.box.angle - angle) < 0 for tip in tips]
+        sagging = [max(own if turned else -own, 0) for own, turned in zip(odds, upended, strict=True)]
+        against = UPENDED_COST * sum(tip.score for tip in itertools.compress(tips, upended))
         against += 1.5 * (abs(angle) > math.pi / 2)
         frame = Box(0, 0, 1, 1, angle).axes()
         places = [(frame @ (tip.box.x - capture.width / 2, tip.box.y - capture.height / 2)).tolist() for tip in tips]
@@ -81,7 +90,7 @@ def readings(tips: Sequence[Region], capture: Capture, missing: set[int]) -> Ite
                 ):
                     fingers = {codes[slot]: index for slot, index in zip(slots, chosen, strict=True)}
                     cost = against + sum(
-                        belief[i] * (1 if i in usable else 0.4) for i in range(len(tips)) if i not in chosen
+                        sagging[i] if i in chosen else belief[i] * (1 if i in usable else 0.4) for i in range(len(tips))
                     )
                     cost += ABSENT_COST * len(set(codes) - missing - set(fingers)) + DENIED_COST * len(
                         missing & set(fingers)
