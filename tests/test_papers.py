@@ -1,12 +1,14 @@
 """The papers' networks: one contract for all, and what makes each one itself."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
 
 import bioroi
 from bioroi.geometry import Box
-from bioroi.inference.model import Network
+from bioroi.inference.model import Model, Network
 from bioroi.inference.ubsegnet import is_below_another
 from bioroi.training import export
 from bioroi.training.papers import unets
@@ -20,7 +22,7 @@ SMALL_BACKBONE = {"backbone": "resnet10t", "backbone_weights": "none"}
 SEGMENTERS = {
     "unet": (unets.UNet, {}),
     "runet": (unets.RUnet, {}),
-    "drunet": (unets.DRUnet, {}),
+    "drunet": (lambda: unets.DRUnet(decoder_norm=False), {"decoder_norm": "none"}),
     "cgan": (lambda: CGan(4), {"width": "4"}),
     "ccnet": (lambda: CCNet("resnet10t", pretrained=False), SMALL_BACKBONE),
 }
@@ -30,6 +32,7 @@ SEGMENTERS = {
 def test_a_segmenter_trains_exports_and_runs_as_a_model(name, labelled_prints, tmp_path, finger):
     build, settings = SEGMENTERS[name]
     assert train(name, [labelled_prints], tmp_path, steps=1, settings=settings | {"scale": "0.5"})["validation"]
+    assert Model.find(tmp_path).config["settings"].items() >= {("scale", "0.5")}
     pixels = finger[0][:150, :90]
     result = bioroi.segment(pixels, model=tmp_path)
     assert (result.mask.shape, result.model.startswith(name)) == (pixels.shape, True)
@@ -44,6 +47,24 @@ def test_a_segmenter_trains_exports_and_runs_as_a_model(name, labelled_prints, t
         assert not bioroi.segment(pixels, model=tmp_path, samples=1).uncertainty.any()
     exported = Network(tmp_path / "model.onnx", "cpu", 1)(*(x.numpy() for x in inputs))[0]
     assert np.abs(exported - network(*inputs).detach().numpy()).max() < 5e-3
+
+
+def test_a_run_takes_over_the_settings_of_the_one_that_it_starts_from(labelled_prints, tmp_path):
+    train("drunet", [labelled_prints], tmp_path, steps=1, init="default", only="model")
+    assert json.loads((tmp_path / "job.json").read_text())["settings"] == {"scale": "0.5"}
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("unet", {"width": "4"}, "no setting 'width'"),
+        ("cgan", {"decoder_norm": "none"}, "no setting 'decoder_norm'"),
+        ("runet", {"decoder_norm": "batch"}, "group or none"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(name, settings, message, labelled_prints, tmp_path):
+    with pytest.raises(bioroi.UsageError, match=message):
+        train(name, [labelled_prints], tmp_path, steps=1, settings=settings)
 
 
 def test_ubsegnet_trains_exports_and_runs_as_a_model(labelled_prints, tmp_path, finger):
